@@ -1,0 +1,56 @@
+"""Times one job in graph-tool or parkol, and prints the rate, or null if it is not installed.
+
+This file imports nothing of raysim's, so that another interpreter can run it.
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+
+
+def graph_tool_job(job, edges):
+    import graph_tool as gt
+    from graph_tool import dynamics, topology
+
+    gt.openmp_set_num_threads(1)
+    graph = gt.Graph(directed=False)
+    graph.add_edge_list(edges)
+    if job == "wilson":
+        return 1, lambda: topology.random_spanning_tree(graph)
+    if job == "voter":
+        state = dynamics.VoterState(graph, q=2, r=0.02)
+    elif job == "glauber":
+        state = dynamics.PottsMetropolisState(graph, 40 * np.eye(13))
+    else:  # the antivoter rule: become 1 with chance 1 - ones / degree
+        counts = np.arange(np.bincount(edges.ravel()).max() + 1)
+        chance = (1 - counts[:, None] / np.maximum(counts, 1)).clip(0, 1)
+        state = dynamics.GeneralizedBinaryState(graph, chance, chance)
+    return 10**6, lambda: state.iterate_async(niter=10**6)
+
+
+def parkol_job(edges):
+    import networkx as nx
+    import parkol
+
+    graph = nx.Graph(edges.tolist())
+    return 1, lambda: parkol.sample_coloring(graph, 13, method="cftp_huber")
+
+
+def main(job, path):
+    edges = np.loadtxt(path, dtype=np.int64)
+    try:
+        units, action = parkol_job(edges) if job == "colorings" else graph_tool_job(job, edges)
+    except ImportError:
+        return None
+    action()
+    began, calls = time.perf_counter(), 0
+    while (taken := time.perf_counter() - began) < 1:
+        action()
+        calls += 1
+    return units * calls / taken
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(*sys.argv[1:])))

@@ -1,0 +1,34 @@
+"""Prints raysim's speed beside the C baseline, and beside graph-tool and parkol where installed."""
+
+import click
+
+import programs
+import rates
+from common import hardware
+
+JOBS = ("estimate", "voter", "sample", "trees", "cover", "glauber", "colorings")
+SECTIONS = {
+    "accuracy": rates.accuracy,
+    "programs": programs.whole_programs,
+    "ray": programs.two_workers,
+    "reducer": programs.reducer,
+    "shapes": rates.shapes,
+    "growth": programs.growth,
+}
+
+
+@click.command(help=f"{__doc__} With no PARTS, prints only the table of the jobs.")
+@click.argument("parts", nargs=-1, type=click.Choice([*JOBS, *SECTIONS, "jobs", "all"]))
+@click.option("--peers", metavar="PYTHON", help="An interpreter that has graph-tool or parkol.")
+def main(parts, peers):
+    chosen = set(parts) or {"jobs"}
+    print(hardware())
+    if chosen & {"all", "jobs", *JOBS}:
+        rates.ratios(peers, lambda job: bool(chosen & {"all", "jobs", job}))
+    for name, section in SECTIONS.items():
+        if chosen & {"all", name}:
+            section()
+
+
+if __name__ == "__main__":
+    main()

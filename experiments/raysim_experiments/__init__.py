@@ -1,0 +1,1 @@
+"""The presets of `raysim run`, one TOML file each."""

@@ -1,0 +1,1 @@
+"""The numba kernels of raysim: arrays in, arrays out, and nothing imported from raysim."""

@@ -1,0 +1,68 @@
+"""Sample and measure Markov chains on graphs.
+
+>>> import raysim
+>>> ds = raysim.antivoter.estimate("multipartite:3,100", steps=10**7, rng=1)
+>>> round(float(ds.stein.sel(w=150)), 4)
+0.0653
+
+Names are imported when first used, which keeps the command line quick to start.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from raysim.errors import InputError, RunError
+from raysim.tasks import MODELS
+from raysim.version import __version__
+
+if TYPE_CHECKING:
+    from raysim import antivoter, colorings, coupling, trees, voter
+    from raysim.engine.connection import shutdown
+    from raysim.graphs.graph import Graph
+    from raysim.graphs.loading import load_graph
+    from raysim.running.experiments import run
+    from raysim.running.figures import plot
+    from raysim.running.launch import resume
+    from raysim.running.merging import merge
+    from raysim.running.summaries import summary
+
+_HOMES = {
+    "Graph": "graphs.graph",
+    "load_graph": "graphs.loading",
+    "merge": "running.merging",
+    "plot": "running.figures",
+    "resume": "running.launch",
+    "run": "running.experiments",
+    "shutdown": "engine.connection",
+    "summary": "running.summaries",
+}
+__all__ = [
+    "Graph",
+    "InputError",
+    "RunError",
+    "__version__",
+    "antivoter",
+    "colorings",
+    "coupling",
+    "load_graph",
+    "merge",
+    "plot",
+    "resume",
+    "run",
+    "shutdown",
+    "summary",
+    "trees",
+    "voter",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"raysim.{_HOMES[name]}"), name)
+    if name in (*MODELS, "coupling"):
+        return import_module(f"raysim.{name}")
+    raise AttributeError(f"module 'raysim' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,159 @@
+"""The `raysim` program, and its commands that belong to no model."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from raysim.cli.common import AS_JSON, Program, dashed, given, report, shared_options
+from raysim.cli.models import model_group
+from raysim.notes import printable, quietly
+from raysim.tasks import MODELS, GraphOptions, all_tasks
+from raysim.version import __version__
+
+ADJUSTABLE = {
+    name: kind
+    for task in all_tasks().values()
+    for name, kind in task.kinds.items()
+    if kind.adjustable
+}
+
+
+@click.group(
+    cls=Program,
+    commands=[model_group(model) for model in MODELS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="raysim")
+def main() -> None:
+    """Sample and measure Markov chains on graphs.
+
+    \b
+    raysim antivoter estimate multipartite:3,100 --steps 1e9 --seed 1 -o m300.nc
+    raysim plot m300.nc -o m300.png
+    """
+
+
+@main.command(params=[*shared_options(), AS_JSON])
+@click.argument("experiment", required=False)
+@click.option("--list", "list_presets", is_flag=True, help="List the presets.")
+def run(experiment: str | None, list_presets: bool, as_json: bool, **options: Any) -> None:
+    """Run a TOML experiment file or a preset.
+
+    A list in the file is a sweep. The options take the place of the file's own.
+    """
+    import tomllib
+
+    from raysim.results.facts import table_text
+    from raysim.running.experiments import presets, read_experiment
+    from raysim.running.output import free_name
+
+    if list_presets:
+        click.echo(table_text([[k, tomllib.loads(x)["title"]] for k, x in presets().items()]))
+        return
+    if experiment is None:
+        raise click.UsageError("Name an experiment file or a preset; --list shows the presets.")
+    found = read_experiment(experiment, options)
+    if "output" not in found.keys:
+        with quietly(bool(options["quiet"])):
+            output = free_name(found.name, also=".png" if found.keys.get("plot") is True else "")
+        found = replace(found, keys=found.keys | {"output": output})
+    report(found.run(), found.keys["output"], as_json)
+
+
+@main.command(
+    params=[
+        *shared_options(["workers", "address", "force", "quiet"]),
+        *(
+            click.Option([f"--{dashed(name)}"], metavar=kind.metavar, help=kind.help)
+            for name, kind in ADJUSTABLE.items()
+        ),
+        AS_JSON,
+    ]
+)
+@click.argument("output")
+def resume(output: str, as_json: bool, **options: Any) -> None:
+    """Finish an interrupted run.
+
+    OUTPUT is the result file that the run was to write.
+    """
+    from raysim.running import launch
+
+    report(launch.resume(output, **given(options)), output, as_json)
+
+
+@main.command(params=[*shared_options(["force"]), AS_JSON])
+@click.argument("results", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="FILE", help="NetCDF file to write.")
+def merge(results: tuple[str, ...], output: str | None, force: bool | None, as_json: bool) -> None:
+    """Pool runs of one task on one graph, and estimate afresh."""
+    from raysim.running import merging
+    from raysim.running.output import free_name
+
+    path = output or free_name("merged")
+    report(merging.merge(results, output=path, force=bool(force)), path, as_json)
+
+
+@main.command(params=[AS_JSON])
+@click.argument("result")
+def show(result: str, as_json: bool) -> None:
+    """Print the summary of a result file."""
+    from raysim.running.summaries import as_result
+
+    report(as_result(result), result, as_json)
+
+
+@main.command(params=shared_options(["force"]))
+@click.argument("result")
+@click.option("-o", "--output", metavar="FILE", help="PNG, SVG or PDF. [default: RESULT as .png]")
+@click.option("--kind", metavar="NAME", help="Draw only this figure; a wrong name lists them.")
+def plot(result: str, output: str | None, kind: str | None, force: bool | None) -> None:
+    """Save the figures of a result file."""
+    from raysim.running.figures import save_figures
+    from raysim.running.summaries import as_result
+
+    opened = as_result(result)
+    save_figures(opened, Path(output or Path(result).with_suffix(".png")), kind, bool(force))
+
+
+@main.command(params=[*shared_options(GraphOptions.__annotations__), AS_JSON])
+@click.argument("source", metavar="GRAPH")
+@click.option("--weight", metavar="NAME", help="Read these weights; a zero is a missing edge.")
+def graph(source: str, as_json: bool, **options: Any) -> None:
+    """Describe a graph.
+
+    GRAPH is a file (edge list, adjacency matrix, Matrix Market, DIMACS, GML, GraphML, Pajek,
+    graph6 or JSON) or a family. A random family takes a further ",seed=N".
+
+    \b
+    complete:30    multipartite:3,100    cycle:7        path:5        star:9
+    wheel:8        prism:3               grid:32,32     torus:33,33   hypercube:6
+    petersen       lollipop:20,10        barbell:20,10
+    regular:4,10000    gnp:1000,0.01    barabasi-albert:10000,3    small-world:1000,4,0.1
+    """
+    from raysim.graphs.loading import load_graph
+
+    facts = load_graph(source, **given(options)).describe()
+    lines = (f"{name.replace('_', ' '):18} {printable(value)}" for name, value in facts.items())
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
+
+
+@main.command(params=shared_options(["rng", "workers", "force"]))
+@click.argument("experiment")
+@click.option(
+    "--address",
+    metavar="URL",
+    envvar=["RAY_API_SERVER_ADDRESS", "RAY_ADDRESS"],
+    required=True,
+    help="The cluster's Jobs server, such as http://127.0.0.1:8265.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Absolute path on the cluster's head node.")
+@click.option("--json", "as_json", is_flag=True, help="Print the job's id and output as JSON.")
+def submit(experiment: str, address: str, as_json: bool, **options: Any) -> None:
+    """Hand an experiment to a cluster through Ray Jobs, and return."""
+    from raysim.running.submitting import submit_experiment
+
+    job = submit_experiment(experiment, address, options)
+    click.echo(json.dumps(vars(job), indent=2) if as_json else job.instructions())

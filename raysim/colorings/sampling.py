@@ -1,0 +1,171 @@
+"""`colorings sample`: exactly uniform draws, by `raysim_kernels.colour_sampling`."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.colorings.starts import colour_column, colouring_dataset, require_colourable
+from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
+from raysim.engine.job import Array, Column, State
+from raysim.errors import InputError, RunError
+from raysim.graphs.graph import Graph
+from raysim.parameters import MAX_COUNT
+from raysim.plans import Plan, draws_plan
+from raysim.results.facts import Moments, Summary
+from raysim.seeds import Stream, stream_key
+from raysim_kernels.colour_lists import Lists, new_palette
+from raysim_kernels.colour_sampling import Progress, draw_by_lists, draw_by_rejection
+from raysim_kernels.topology import Topology
+
+REFERENCES = {
+    "lists": "Bhandari and Chakraborty (2020), arXiv:1909.10323",
+    "bounding": "Huber (1998), Exact sampling and approximate counting techniques",
+    "rejection": "rejection sampling",
+}
+
+
+@dataclass(frozen=True)
+class _Colourings(Sampler):
+    topology: Topology
+    nodes: int
+    colors: int
+    key: Array
+    slice_updates: int
+    work_limit: int
+
+    def new_state(self) -> State:
+        words = np.zeros(4, np.uint64), np.zeros(3, np.uint64)
+        return Progress(np.array([-1, 0, 0, 0]), *words)._asdict()
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        progress = Progress(*(state[name] for name in Progress._fields))
+        if progress.counters[0] >= self.work_limit:
+            raise RunError(
+                f"draw {first} was not finished within the work limit of {self.work_limit:,} "
+                "updates. Use more colours, or go on with the same seed and a higher --work-limit "
+                "(work_limit=). Trying seeds until one works would favour some colourings"
+            )
+        run = self.key, first, progress, self.slice_updates, self.work_limit
+        return self.run(state, *run, rows["color"], rows["coupling_time"])
+
+    @abstractmethod
+    def run(self, state: State, *arguments: Any) -> int:
+        """Call the method's kernel, with these as its last arguments."""
+
+
+@dataclass(frozen=True)
+class _ByLists(_Colourings):
+    start: Array  # of each node's list, and the end of the last
+    max_degree: int
+    is_bounding: bool
+    sweeps: int
+
+    def new_state(self) -> State:
+        size, true = np.zeros((2, self.nodes), np.uint32)
+        return super().new_state() | {
+            "size": size,
+            "lists": np.zeros(self.start[-1], np.uint32),
+            "true": true,
+        }
+
+    def run(self, state: State, *arguments: Any) -> int:
+        lists = Lists(self.start, state["size"], state["lists"], state["true"])
+        palette = new_palette(self.colors, int(self.start[-1]) + self.max_degree)
+        max_degree = None if self.is_bounding else self.max_degree
+        return draw_by_lists(self.topology, max_degree, lists, palette, self.sweeps, *arguments)
+
+
+@dataclass(frozen=True)
+class _ByRejection(_Colourings):
+    order: Array
+    parent: Array
+
+    def new_state(self) -> State:
+        return super().new_state() | {"colouring": np.full(self.nodes, -1, np.int32)}
+
+    def run(self, state: State, *arguments: Any) -> int:
+        forest = self.order, self.parent
+        return draw_by_rejection(
+            self.topology, *forest, state["colouring"], self.colors, *arguments
+        )
+
+
+def _log_trials(graph: Graph, colors: int) -> float:
+    """Roughly how often rejection begins again: each edge off the forest objects 1 time in k."""
+    spare = np.bincount(graph.component_of, graph.degrees / 2 - 1).max() + 1
+    return float(spare * -math.log1p(-1 / max(colors, 2)))
+
+
+def _likely_fastest(graph: Graph, colors: int) -> str:
+    if colors > 3 * graph.max_degree:
+        return "lists"
+    # The bounding chain seldom settles unless k is several times the degree of a typical neighbour.
+    typical = float((graph.degrees**2.0).sum() / graph.degrees.sum())
+    return (
+        "rejection"
+        if _log_trials(graph, colors) < (5 if colors > 3 * typical else 16)
+        else "bounding"
+    )
+
+
+def _first_sweeps(graph: Graph, colors: int, method: str) -> int:
+    """A sweep of `lists` multiplies the chance of doubt by 2Δ / (k − Δ), and usually by less."""
+    if method == "bounding":
+        return 2 + math.ceil(2 * math.log(graph.nodes))
+    shrinking = math.log((colors - graph.max_degree) / max(2 * graph.max_degree, 0.5)) + 0.55
+    return 2 + math.ceil(math.log(4 * graph.nodes) / shrinking)
+
+
+def plan(
+    graph: Graph,
+    seed: int,
+    colors: int,
+    draws: int,
+    method: str | None,
+    sweeps: int | None,
+    work_limit: int | None,
+) -> Plan:
+    require_colourable(graph, colors)
+    n, max_degree = graph.nodes, graph.max_degree
+    method = method or _likely_fastest(graph, colors)
+    if method == "lists" and colors <= 3 * max_degree:
+        raise InputError(
+            f"the method lists needs more than 3Δ = {3 * max_degree} colours, not {colors}"
+        )
+    if method != "lists":
+        work_limit = work_limit or max(10**8, 2000 * n)
+    update_cost = (
+        8 + 4 * float((graph.degrees**2.0).mean()) ** 0.5 + max_degree * (method == "lists") / 4
+    )
+    key, slice_updates = stream_key(seed, Stream.DRAWS), int(SLICE_MOVES / update_cost) + 1
+    common = graph.topology(), n, colors, key, slice_updates, work_limit or MAX_COUNT
+
+    sampler: _Colourings
+    if method == "rejection":
+        forest = graph.breadth_first(np.argsort(-graph.degrees, kind="stable"))
+        sampler = _ByRejection(*common, forest.order, forest.parent)
+        updates, what = n * math.exp(min(_log_trials(graph, colors), 30)), "colours tried"
+    else:
+        sweeps = sweeps or _first_sweeps(graph, colors, method)
+        room = np.full(n, 2) if method == "lists" else np.minimum(graph.degrees + 1, colors)
+        start = np.r_[0, room.cumsum()].astype(np.uint32)
+        sampler = _ByLists(*common, start, max_degree, method == "bounding", sweeps)
+        updates, what = n * sweeps, "updates into the past at which the draw had coupled"
+
+    columns = colour_column(graph, colors, draws)
+    columns["coupling_time"] = Column(("draw",), (draws,), np.int64, what)
+    dataset = colouring_dataset(
+        graph, "exact: independent, uniform proper colourings", REFERENCES[method]
+    )
+    job = draw_job(sampler, columns, draws, updates * update_cost)
+    return draws_plan(job, dataset, method=method, sweeps=sweeps, work_limit=work_limit)
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    return Summary(
+        [Moments.of(ds.coupling_time).mean_fact("mean_coupling_time", "mean updates in a draw")]
+    )

@@ -1,0 +1,148 @@
+"""`colorings walk`: Glauber dynamics."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.colorings.starts import colour_column, colouring_dataset, start_colouring
+from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
+from raysim.engine.job import Array, Column, State
+from raysim.errors import InputError
+from raysim.graphs.graph import Graph
+from raysim.plans import Plan, draws_plan
+from raysim.results.facts import Fact, Summary
+from raysim.seeds import Stream, stream_key
+from raysim_kernels.glauber import BLOCK, run_glauber
+from raysim_kernels.random import STREAMS, seed_chain
+from raysim_kernels.simd import WORDS, aligned, width_for
+from raysim_kernels.topology import Topology
+
+DEFAULT_EPSILON = 0.01
+
+
+@dataclass(frozen=True)
+class GlauberLanes(Sampler):
+    """Draw i is lane i % lanes of chain i // lanes."""
+
+    topology: Topology
+    start: Array
+    colors: int
+    steps: int
+    lanes: int
+    key: Array
+    slice_ticks: int
+
+    def new_state(self) -> State:
+        colours = np.zeros(
+            (len(self.start), width_for(self.lanes)), np.min_scalar_type(self.colors - 1)
+        )
+        generators = {"rng": np.zeros(4, np.uint64), "streams": np.zeros((4, STREAMS), np.uint64)}
+        return generators | {"colours": colours, "made": np.array([-1])}
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        colours, made = state["colours"], state["made"]
+        if colours.ctypes.data % 64:  # a node's lanes should lie on one cache line
+            state["colours"] = aligned(colours.shape, colours.dtype)
+            state["colours"][:], colours = colours, state["colours"]
+        width = colours.shape[1]
+        bits, wide = (np.uint16, np.uint32) if self.colors <= 256 else (np.uint32, np.uint64)
+        room = np.zeros(BLOCK, np.uint32), aligned((BLOCK * width,), bits), np.zeros(0, wide)
+        done, budget = 0, self.slice_ticks
+        while done < count and budget > 0:
+            chain = (first + done) // self.lanes
+            if made[0] < 0:
+                seed_chain(self.key, chain, state["rng"], state["streams"])
+                colours[:], made[0] = self.start[:, None], 0
+            ticks = min(self.steps - int(made[0]), self.slice_ticks)
+            lanes = WORDS[width](0)
+            run_glauber(
+                self.topology,
+                np.uint64(self.colors),
+                colours,
+                lanes,
+                room,
+                state["rng"],
+                state["streams"],
+                ticks,
+            )
+            made += ticks
+            budget -= ticks + len(colours) + 1000
+            if made[0] == self.steps:
+                kept = min(self.lanes, count - done)
+                rows["color"][done : done + kept] = colours[:, :kept].T
+                rows["chain"][done : done + kept] = chain
+                done, made[0] = done + kept, -1
+        return done
+
+
+def theorem_steps(n: int, colors: int, epsilon: float) -> int:
+    """Theorem 4.9: for k > 2Δ, this many updates bring any start within ε of uniform."""
+    return math.ceil(n * colors * (math.log(n) - math.log(epsilon)))
+
+
+def _exactness(graph: Graph, colors: int, steps: int) -> str:
+    if colors < graph.max_degree + 2:
+        return (
+            f"estimate: NOT a uniform sample. With fewer than Δ + 2 = {graph.max_degree + 2} "
+            "colours the chain may be frozen, or confined near its start, however long it runs"
+        )
+    if colors <= 2 * graph.max_degree:
+        return (
+            "estimate: the chain tends to uniform, but with k ≤ 2Δ no theorem here says how fast; "
+            "`colorings mixing` measures it"
+        )
+    distance = max(graph.nodes * math.exp(-steps / (graph.nodes * colors)), 1e-300)
+    if distance >= 1:
+        return "estimate: the run is too short for Theorem 4.9 to say that it is near uniform"
+    return (
+        f"estimate: each draw is within {distance:.3g} of uniform in total variation (Theorem 4.9)"
+    )
+
+
+def plan(
+    graph: Graph,
+    seed: int,
+    colors: int,
+    draws: int,
+    steps: int | None,
+    epsilon: float | None,
+    lanes: int,
+    start: Any,
+) -> Plan:
+    if epsilon and colors <= 2 * graph.max_degree:
+        raise InputError(
+            f"epsilon rests on Theorem 4.9, which needs more than 2Δ = {2 * graph.max_degree} "
+            f"colours, not {colors}; give steps instead, or use `colorings sample`"
+        )
+    guaranteed = theorem_steps(graph.nodes, colors, epsilon or DEFAULT_EPSILON)
+    if epsilon and steps not in (None, guaranteed):
+        raise InputError("give steps or epsilon, not both")
+    steps = guaranteed if steps is None else steps
+    colouring = start_colouring(graph, colors, "start", start, proper=True)
+    tick_cost = 4 + graph.edges // graph.nodes
+    slice_ticks = max(SLICE_MOVES // tick_cost // BLOCK, 1) * BLOCK
+    key = stream_key(seed, Stream.CHAINS)
+    sampler = GlauberLanes(graph.topology(), colouring, colors, steps, lanes, key, slice_ticks)
+
+    columns = colour_column(graph, colors, draws)
+    label = "draws with the same number shared an update order, and are not independent"
+    columns["chain"] = Column(("draw",), (draws,), np.int64, label)
+    dataset = colouring_dataset(graph, _exactness(graph, colors, steps))
+    dataset.attrs["ergodic"] = int(colors >= graph.max_degree + 2)
+    job = draw_job(sampler, columns, draws, (steps * tick_cost + 1000) / lanes + graph.nodes, lanes)
+    plan = draws_plan(job, dataset, steps=steps)
+    return replace(
+        plan, memory=4 * graph.nodes * width_for(lanes) * columns["color"].dtype.itemsize
+    )
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    facts = [
+        Fact("updates", "updates in each draw", int(ds.steps)),
+        Fact("independent_chains", "independent update orders", int(ds.chain[-1]) + 1),
+    ]
+    shared = "Draws with the same `chain` are not independent; use --lanes 1 if they must be."
+    return Summary(facts, [shared] if ds.lanes > 1 else [])

@@ -1,0 +1,1 @@
+"""Runs jobs in chunks, in this process or on Ray, and keeps their checkpoints. Knows no model."""

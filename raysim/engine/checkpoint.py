@@ -1,0 +1,125 @@
+"""The folder in which an unfinished run is kept. The format is described in docs/results.md."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from raysim.engine.job import Job
+from raysim.engine.ledger import Ledger
+from raysim.engine.stores import Journal
+from raysim.errors import InputError
+
+FORMAT = 1
+ARRAY = 1  # msgpack extension code
+
+
+def _pack_array(array: Any) -> Any:
+    if isinstance(array, np.generic):
+        return array.item()
+    return msgpack.ExtType(ARRAY, msgpack.packb([array.dtype.str, array.shape, array.tobytes()]))
+
+
+def _unpack_array(code: int, data: bytes) -> Any:
+    dtype, shape, raw = msgpack.unpackb(data)
+    return np.frombuffer(raw, dtype).reshape(shape).copy()
+
+
+class Checkpoint:
+    """`request` says what was asked; `progress` and the `rows` files say how far it has come."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.run_id = secrets.token_hex(16)
+        self._saved: list[tuple[Ledger, Journal]] = []
+
+    def exists(self) -> bool:
+        return any((self.folder / name).exists() for name in ("request", "progress"))
+
+    def begin(self, request: dict[str, Any], jobs: Sequence[Job]) -> list[Ledger]:
+        self._write("request", request)
+        return self._track([(self._journal(k, job), job, None) for k, job in enumerate(jobs)])
+
+    def read_request(self) -> dict[str, Any]:
+        self.run_id, request = self._read("request")
+        return dict(request)
+
+    def restore(self, jobs: Sequence[Job]) -> list[Ledger]:
+        """The ledgers as last saved, for the jobs rebuilt from `read_request`."""
+        if not (self.folder / "progress").exists():  # stopped before the first save
+            return self._track([(self._journal(k, job), job, None) for k, job in enumerate(jobs)])
+        run_id, saved = self._read("progress")
+        shapes = [entry["shape"] for entry in saved]
+        if run_id != self.run_id or shapes != [self._shape(job) for job in jobs]:
+            raise self._refusal("progress", "belongs to another run than the request beside it")
+        parts = []
+        for case, (job, entry) in enumerate(zip(jobs, saved, strict=True)):
+            journal = self._journal(case, job, *entry["journal"])
+            if not journal.is_intact():
+                raise self._refusal(journal.path.name, "is damaged or missing")
+            parts.append((journal, job, entry["ledger"]))
+        return self._track(parts)
+
+    def save(self) -> None:
+        for _, journal in self._saved:
+            journal.sync()
+        entries = [
+            {
+                "shape": self._shape(ledger.job),
+                "journal": [journal.length, journal.crc],
+                "ledger": ledger.snapshot(),
+            }
+            for ledger, journal in self._saved
+        ]
+        self._write("progress", entries)
+
+    def discard(self) -> None:
+        """In this order, whatever a crash leaves is a good checkpoint or none."""
+        for pattern in ("progress*", "request*", "rows-*"):
+            for path in self.folder.glob(pattern):
+                path.unlink()
+
+    def _track(self, parts: Sequence[tuple[Journal, Job, Any]]) -> list[Ledger]:
+        self._saved = [
+            (Ledger.restore(job, journal, saved) if saved else Ledger(job, journal), journal)
+            for journal, job, saved in parts
+        ]
+        return [ledger for ledger, _ in self._saved]
+
+    def _journal(self, case: int, job: Job, length: int = 0, crc: int = 0) -> Journal:
+        return Journal(self.folder / f"rows-{case}", job.columns, length, crc)
+
+    @staticmethod
+    def _shape(job: Job) -> list[int]:
+        return [job.tracks, job.stages, job.work]
+
+    def _refusal(self, name: str, fault: str) -> InputError:
+        return InputError(
+            f"the checkpoint file {self.folder / name} {fault}; restore it from a copy, "
+            "or run the original command again with --restart"
+        )
+
+    def _write(self, name: str, content: Any) -> None:
+        payload = msgpack.packb([FORMAT, self.run_id, content], default=_pack_array)
+        draft = self.folder / f"{name}.draft"
+        with draft.open("wb") as file:
+            file.write(hashlib.sha256(payload).digest())
+            file.write(payload)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.folder / name)
+
+    def _read(self, name: str) -> tuple[str, Any]:
+        path = self.folder / name
+        data = memoryview(path.read_bytes() if path.is_file() else b"")
+        if hashlib.sha256(data[32:]).digest() != data[:32]:
+            raise self._refusal(name, "is damaged or missing")
+        version, *rest = msgpack.unpackb(data[32:], ext_hook=_unpack_array, strict_map_key=False)
+        if version > FORMAT:
+            raise InputError(f"{path} was written by a later raysim; upgrade to resume it")
+        return rest[0], rest[1]

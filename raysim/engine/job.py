@@ -1,0 +1,108 @@
+"""What a model hands to the engine.
+
+A job is a number of independent *tracks*: chains, or batches of draws. A replica advances a track
+in *slices* of some milliseconds, each a pure function of the seed, the track's number and the
+state before it. Slices give rows, which go to fixed positions, and integer sums, which commute.
+So the data cannot depend on who ran which slice, when, or how often it was retried.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+State: TypeAlias = dict[str, Array]
+
+
+@dataclass
+class Span:
+    """Integer sums for positions start, start + 1, ... along the first axis; zero elsewhere."""
+
+    start: int
+    values: Array
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.values)
+
+    def add(self, other: "Span") -> None:
+        if other.start < self.start or other.stop > self.stop:
+            start, stop = min(self.start, other.start), max(self.stop, other.stop)
+            grown = np.zeros((stop - start, *self.values.shape[1:]), np.int64)
+            grown[self.start - start : self.stop - start] = self.values
+            self.start, self.values = start, grown
+        self.values[other.start - self.start : other.stop - self.start] += other.values
+
+
+Totals: TypeAlias = dict[int, Span]
+
+
+def add_sums(totals: Totals, sums: Totals) -> None:
+    for key, span in sums.items():
+        if key in totals:
+            totals[key].add(span)
+        else:
+            totals[key] = Span(span.start, span.values.copy())
+
+
+@dataclass
+class Rows:
+    """Consecutive rows of every column, from row `first`."""
+
+    first: int
+    arrays: dict[str, Array]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.arrays.values())))
+
+
+@dataclass
+class Slice:
+    work: int = 0
+    rows: Rows | None = None
+    sums: Totals = field(default_factory=dict)
+
+
+class Replica(Protocol):
+    def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
+        """Run a track to the end of the stage, from `state`, which is empty at first.
+
+        At every yield `state` must hold all that is needed to go on, since the engine may stop
+        there and call again on another machine. A track's rows must be consecutive.
+        """
+
+
+@dataclass(frozen=True)
+class Column:
+    """A variable that replicas fill row by row."""
+
+    dims: tuple[str, ...]
+    shape: tuple[int, ...]
+    dtype: Any
+    long_name: str
+    binary: bool = False  # only 0 and 1, so that a checkpoint may keep one bit for each
+    streamed: bool = True  # it goes straight to the result; otherwise the task's `finish` gets it
+
+    @property
+    def row_bytes(self) -> int:
+        return math.prod(self.shape[1:]) * int(np.dtype(self.dtype).itemsize)
+
+    @property
+    def bytes(self) -> int:
+        return self.shape[0] * self.row_bytes
+
+
+@dataclass(frozen=True)
+class Job:
+    replica: Replica
+    tracks: int
+    work: int  # the sum of all slices' work, for the progress bar
+    unit: str
+    columns: dict[str, Column] = field(default_factory=dict)
+    # All tracks end a stage before any begins the next, and `enough` may then end the job.
+    stages: int = 1
+    enough: Callable[[Totals], bool] = lambda totals: False

@@ -1,0 +1,111 @@
+"""Graph files: opening them, and choosing the reader."""
+
+import bz2
+import gzip
+import lzma
+import re
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from raysim.errors import InputError, unknown
+from raysim.graphs import formats
+from raysim.graphs.simplify import EdgeList
+from raysim.graphs.tables import read_edge_list, read_matrix, read_table
+from raysim.limits import free_memory, size_text
+
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+BYTES_PER_CHARACTER = 12  # of memory, at the peak of reading
+
+READERS: dict[str, Callable[[str, str | None], EdgeList]] = {
+    "table": read_table,
+    "edgelist": read_edge_list,
+    "matrix": read_matrix,
+    "mtx": formats.read_matrix_market,
+    "dimacs": formats.read_dimacs,
+    "gml": formats.read_gml,
+    "graphml": formats.read_graphml,
+    "pajek": formats.read_pajek,
+    "graph6": formats.read_graph6,
+    "json": formats.read_json,
+}
+SUFFIXES = {
+    **{f".{name}": name for name in ("mtx", "dimacs", "gml", "graphml", "pajek", "graph6", "json")},
+    **{".mm": "mtx", ".col": "dimacs", ".clq": "dimacs", ".g6": "graph6", ".s6": "graph6"},
+}
+# What each format's first lines look like, for files whose names do not tell.
+OPENINGS = {
+    "mtx": r"\A\s*%+MatrixMarket",
+    "graphml": r"\A\s*<(\?xml|graphml|!--)",
+    "json": r'\A\s*\{\s*"',
+    "graph6": r"\A>>(graph|sparse)6<<",
+    "pajek": r"^\*vertices\s+\d",
+    "dimacs": r"^p\s+(edges?|col)\s+\d+\s+\d+",
+    "gml": r"^\s*graph\s*\[",
+}
+SPLITTERS: dict[str, Callable[[str], list[str]]] = {
+    "graph6": formats.split_graph6,
+    "gml": formats.split_gml,
+    "graphml": formats.split_graphml,
+}
+
+
+def _read_text(path: Path) -> str:
+    most = free_memory() // BYTES_PER_CHARACTER
+    try:
+        with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+            parts = []
+            while part := file.read(2**24):
+                if "\0" in part:
+                    raise InputError("it holds binary data, not text; save it as UTF-8 text")
+                parts.append(part)
+                if len(parts) * 2**24 > most:
+                    raise InputError(f"it has over {size_text(most)} of text, too much for memory")
+    except UnicodeDecodeError:
+        raise InputError(
+            "it is binary, or text in another encoding; save it as UTF-8 text, or end its name "
+            "with .gz if it is gzipped"
+        ) from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from None
+    if not any(part.strip() for part in parts):
+        raise InputError("it is empty")
+    return "".join(parts)
+
+
+def _guess_format(path: Path, text: str) -> str:
+    name = path.with_suffix("") if path.suffix.lower() in OPENERS else path
+    for format, opening in OPENINGS.items():
+        if re.search(opening, text[:20_000], re.IGNORECASE | re.MULTILINE):
+            return format
+    return SUFFIXES.get(name.suffix.lower(), "table")
+
+
+def _split(path: Path, format: str | None) -> tuple[str, list[str]]:
+    """The file's format, and the text of each graph in it."""
+    text = _read_text(path)
+    format = _guess_format(path, text) if format is None else str(format).lower()
+    if format not in READERS:
+        raise unknown("format", format, READERS)
+    return format, SPLITTERS[format](text) if format in SPLITTERS else [text]
+
+
+def count_graphs(path: Path, format: str | None) -> int:
+    try:
+        return len(_split(path, format)[1])
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+def read_file(path: Path, format: str | None, index: int | None, weight: str | None) -> EdgeList:
+    try:
+        format, texts = _split(path, format)
+        if (index is None and len(texts) > 1) or (index or 0) >= len(texts):
+            raise InputError(
+                f"it holds {len(texts)} graph{'s' * (len(texts) != 1)}; choose one with --index "
+                f"(index=), from 0 to {len(texts) - 1}, or run them all from an experiment file"
+            )
+        return READERS[format](texts[index or 0], weight)
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None

@@ -1,0 +1,178 @@
+"""Working out how a table of edges is laid out, from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from raysim.errors import InputError
+
+SAMPLE_LINES = 200
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_SOURCE = re.compile(r"(source|src|from|tail)(node|vertex)?(id|name)?|(node|vertex|id)(1|a)|u|v1")
+_TARGET = re.compile(r"(target|dst|dest|to|head)(node|vertex)?(id|name)?|(node|vertex|id)(2|b)|v2?")
+_NOT_AN_END = re.compile(
+    r"|id|index|no|row|edge|edgeid|unnamed0|weight|length|value|date|time|type"
+)
+
+Row = tuple[int, list[str]]  # a line's number and its fields
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str | None  # None for any white space
+    first_line: int  # of the edges
+    width: int
+    ends: tuple[int, int]  # the columns of an edge's two nodes
+    header: list[str] | None
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines that are not blank, stripped of spaces, without copying a large text whole."""
+    start, number = 0, 1
+    while start < len(text):
+        stop = text.find("\n", start + 2**16) + 1 or len(text)
+        lines = text[start:stop].split("\n")
+        for place, line in enumerate(lines, number):
+            if line.strip():
+                yield place, line.strip(" ")
+        start, number = stop, number + len(lines) - 1
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip()[0] in "#%"
+
+
+def split(line: str, delimiter: str | None) -> list[str]:
+    """A line's fields, less the empty ones at its end."""
+    if delimiter is None:
+        if "{" in line:
+            line = ATTRIBUTES.sub("", line)
+        if "#" in line:
+            line = re.sub(r"\s#(\s.*)?$", "", line)
+        return [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
+    try:
+        quoted = '"' in line and next(
+            csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+        )
+    except csv.Error as error:
+        raise InputError(f"a line that begins {line[:40]!r} is not valid CSV ({error})") from None
+    fields = [field.strip() for field in quoted or line.split(delimiter)]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def rows_of(text: str, delimiter: str | None) -> Iterator[Row]:
+    for number, line in numbered_lines(text):
+        if not is_comment(line) and (fields := split(line, delimiter)):
+            yield number, fields
+
+
+def all_numbers(fields: list[str]) -> bool:
+    return all(NUMBER.fullmatch(field) for field in fields)
+
+
+def find_delimiter(text: str) -> str | None:
+    content = (line for _, line in numbered_lines(text) if not is_comment(line))
+    lines = [ATTRIBUTES.sub("", line) for line in islice(content, SAMPLE_LINES)]
+    for delimiter in "\t;,|":
+        widths = [len(fields) for line in lines if (fields := split(line, delimiter))]
+        if 2 * sum(width > 1 for width in widths) < max(len(widths), 1):
+            continue
+        words = [line.split() for line in lines[len(lines) // 2 :]]
+        if delimiter == "\t" and all(len(row) != 1 and all_numbers(row) for row in words):
+            return None  # numbers, with tabs and spaces mixed
+        if delimiter == "," and all(
+            len(row) > 2 and "," not in row[0] + row[1] and all_numbers(row[2:]) for row in words
+        ):
+            return None  # the commas are decimal marks
+        return delimiter
+    return None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _named_ends(fields: list[str]) -> tuple[int, int] | None:
+    keys = [_key(field) for field in fields]
+    source, target = (
+        next((place for place, key in enumerate(keys) if pattern.fullmatch(key)), None)
+        for pattern in (_SOURCE, _TARGET)
+    )
+    return None if source is None or target is None else (source, target)
+
+
+def _is_heading(fields: list[str], below: list[Row]) -> bool:
+    """Whether a row has words, and only words, above a column of numbers."""
+    columns = zip(*(row for _, row in below if row != fields), strict=False)
+    numeric = [place for place, column in enumerate(columns) if all_numbers(list(column))]
+    recurs = any(field in row[:2] for _, row in below if row != fields for field in fields[:2])
+    return bool(numeric) and not recurs and not any(NUMBER.fullmatch(field) for field in fields)
+
+
+def find_layout(text: str) -> Layout:
+    delimiter = find_delimiter(text)
+    rows = list(islice(rows_of(text, delimiter), SAMPLE_LINES))
+    if not rows:
+        raise InputError("it is empty but for comments: it lists no edges")
+    width = Counter(len(fields) for _, fields in rows[::-1]).most_common(1)[0][0]
+    if width < 2:
+        number, fields = next(row for row in rows if len(row[1]) < 2)
+        raise InputError(
+            f"line {number} ({fields[0][:40]!r}) is not an edge, which needs two node labels; "
+            "if this is not an edge list, name its format with --format"
+        )
+
+    # Above the edges there may be titles, and then a header.
+    start, header = 0, None
+    numeric_from = 1 + max((k for k, row in enumerate(rows) if not all_numbers(row[1])), default=-1)
+    for place, (_, fields) in enumerate(rows[:10]):
+        below = rows[place + 1 :]
+        named = _named_ends(fields)
+        is_edge = named and any(
+            fields[end] in row for _, row in below if row != fields for end in named
+        )
+        if named and not is_edge and (place == start or len(fields[named[0]]) > 2):
+            start, header = place + 1, fields
+            break
+        if place > start:
+            continue
+        body = rows[numeric_from:] if place < numeric_from < min(len(rows), 10) else below
+        if len(fields) < 2 or (len(fields) != width and body is not below):
+            start += 1
+        elif _is_heading(fields, body):
+            start, header = place + 1, fields
+    if start == len(rows):
+        raise InputError("it has a header but lists no edges")
+
+    body = rows[start:]
+    if header is not None:
+        width = Counter(len(fields) for _, fields in body).most_common(1)[0][0]
+        if len(header) == width - 1 and _counts_up(body):  # R leaves the row names unnamed
+            header = ["", *header]
+        width = max(width, len(header)) if delimiter else width
+    return Layout(delimiter, body[0][0], width, _find_ends(header, body, width), header)
+
+
+def _counts_up(rows: list[Row]) -> bool:
+    firsts = [fields[0] for _, fields in rows]
+    return any(firsts == [str(k + base) for k in range(len(rows))] for base in (0, 1))
+
+
+def _find_ends(header: list[str] | None, body: list[Row], width: int) -> tuple[int, int]:
+    if header and len(header) == width:
+        if named := _named_ends(header):
+            return named
+        others = [k for k, name in enumerate(header) if not _NOT_AN_END.fullmatch(_key(name))]
+        if len(others) >= 2:
+            return others[0], others[1]
+    is_indexed = width > 2 and len(body) > 1 and _counts_up(body)
+    if is_indexed and not any(NUMBER.fullmatch(x) for _, fields in body for x in fields[1:3]):
+        return 1, 2
+    return 0, 1

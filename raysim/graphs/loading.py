@@ -1,0 +1,94 @@
+"""One door for every kind of graph."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from raysim.errors import InputError
+from raysim.graphs.families import FAMILIES, family_of, from_family
+from raysim.graphs.files import read_file
+from raysim.graphs.graph import Graph
+from raysim.graphs.objects import from_object
+from raysim.graphs.simplify import simplify
+from raysim.notes import note
+from raysim.parameters import parse_count, parse_flag
+
+
+def graph_file(source: Any, folder: Path = Path()) -> Path | None:
+    """The file that `source` names, if it names a file rather than a family."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = folder / Path(source).expanduser()
+    if isinstance(source, str):
+        if family_of(source) in FAMILIES and (":" in source or source.lower() == "petersen"):
+            return None
+        if re.fullmatch(r"[\w-]{2,}(:[^/\\]*)?", source) and not os.path.exists(path):  # noqa: PTH110
+            return None
+    return path
+
+
+def load_graph(
+    source: Any,
+    *,
+    weight: str | None = None,
+    largest_component: bool = False,
+    undirected: bool = False,
+    format: str | None = None,
+    index: int | None = None,
+) -> Graph:
+    """Make the simple undirected graph that the chains run on, dropping loops and merging repeats.
+
+    Parameters
+    ----------
+    source
+        A family such as "torus:33,33", a file, a networkx or igraph graph, or a NumPy or SciPy
+        adjacency matrix.
+    weight
+        The edge attribute or column that holds the weights. Without it, weights are ignored.
+    largest_component
+        Keep only the largest connected component.
+    undirected
+        Treat the arcs of a directed graph as edges.
+    format
+        The format of a file, if the guess is wrong.
+    index
+        Which graph of a file that holds several, counting from 0.
+
+    Examples
+    --------
+    >>> graph = raysim.load_graph("petersen")
+    >>> graph.nodes, graph.edges, graph.bipartite
+    (10, 15, False)
+    """
+    undirected = parse_flag("undirected", undirected)
+    if path := graph_file(source):
+        index = None if index is None else parse_count("index", index, least=0)
+        name = path.name if index is None else f"{path.name}[{index}]"
+        graph = simplify(name, read_file(path, format, index, weight), undirected, weight)
+    elif format is not None or index is not None:
+        raise InputError("format and index are for graph files, and this graph is not one")
+    elif isinstance(source, Graph | str):
+        graph = source if isinstance(source, Graph) else _family_or_missing_file(source)
+        if weight not in (None, graph.weight):
+            raise InputError(f"{graph.name} has no weight {weight!r}")
+    else:
+        graph = simplify(*from_object(source, weight), undirected, weight)
+
+    if graph is not source and (graph.loops_dropped or graph.duplicates_merged):
+        note(
+            f"{graph.name}: dropped {graph.loops_dropped:,} loops and merged "
+            f"{graph.duplicates_merged:,} repeated edges"
+        )
+    if parse_flag("largest_component", largest_component) and graph.components > 1:
+        kept = graph.largest_component()
+        note(f"{graph.name}: kept the largest component, {kept.nodes:,} of {graph.nodes:,} nodes")
+        graph = replace(kept, name=f"{graph.name} (largest component)")
+    return graph
+
+
+def _family_or_missing_file(text: str) -> Graph:
+    if ":" in text or family_of(text) in FAMILIES:
+        return from_family(text)
+    raise InputError(f"{text!r} is neither a file nor a graph family ({', '.join(FAMILIES)})")

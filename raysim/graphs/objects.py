@@ -1,0 +1,78 @@
+"""Graphs that are already in Python: networkx, igraph, and adjacency matrices."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from raysim.errors import InputError
+from raysim.graphs.graph import Array
+from raysim.graphs.simplify import EdgeList
+from raysim.limits import require_graph_size
+
+
+def as_weights(values: Iterable[Any], weight: str) -> Array:
+    numbers = []
+    for value in values:
+        try:
+            numbers.append(float(value))
+        except (TypeError, ValueError, OverflowError):
+            fault = "is missing on an edge" if value is None else f"is {value!r}, not a number"
+            raise InputError(f"the weight {weight!r} {fault}") from None
+    return np.array(numbers, float)
+
+
+def _ends(pairs: Iterable[Iterable[int]]) -> tuple[Array, Array]:
+    ends = np.fromiter(chain.from_iterable(pairs), np.int64)
+    return ends[::2], ends[1::2]
+
+
+def from_networkx(graph: Any, weight: str | None = None) -> EdgeList:
+    position = {node: place for place, node in enumerate(graph)}
+    u, v = _ends((position[a], position[b]) for a, b in graph.edges())
+    weights = as_weights((x for *_, x in graph.edges(data=weight)), weight) if weight else None
+    return EdgeList(list(position), u, v, weights, graph.is_directed())
+
+
+def from_igraph(graph: Any, weight: str | None = None) -> EdgeList:
+    is_named = "name" in graph.vs.attributes()
+    labels = graph.vs["name"] if is_named else np.arange(graph.vcount())
+    if weight and graph.ecount() and weight not in graph.es.attributes():
+        known = ", ".join(graph.es.attributes()) or "none"
+        raise InputError(f"the edges have no weight {weight!r}; their attributes are: {known}")
+    weights = as_weights(graph.es[weight] if graph.ecount() else [], weight) if weight else None
+    return EdgeList(labels, *_ends(graph.get_edgelist()), weights, graph.is_directed())
+
+
+def from_matrix(matrix: Any, weight: str | None = None) -> EdgeList:
+    """Every entry that is not zero is an arc. With any `weight`, the entries are the weights."""
+    from scipy import sparse
+
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"an adjacency matrix must hold real numbers, not {matrix.dtype}")
+    require_graph_size("the matrix", matrix.shape[0])
+    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
+    if np.isnan(entries.data).any():
+        raise InputError("the adjacency matrix has a NaN entry; write 0 where there is no edge")
+    present = entries.data != 0
+    weights = entries.data[present].astype(float) if weight else None
+    u, v = entries.row[present], entries.col[present]
+    return EdgeList(np.arange(matrix.shape[0]), u, v, weights, directed=True)
+
+
+def from_object(source: Any, weight: str | None) -> tuple[str, EdgeList]:
+    """A name for the object, and its edges. No library is imported just to rule it out."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if "networkx" in libraries:
+        return str(source.name or "networkx graph"), from_networkx(source, weight)
+    if "igraph" in libraries:
+        return "igraph graph", from_igraph(source, weight)
+    if libraries & {"numpy", "scipy"}:
+        return "adjacency matrix", from_matrix(source, weight)
+    raise InputError(
+        f"cannot make a graph from {type(source).__name__}; give a family such as 'cycle:7', "
+        "a file, a networkx or igraph graph, or a NumPy or SciPy adjacency matrix"
+    )

@@ -1,0 +1,122 @@
+"""From a list of edges as it was given to a simple undirected graph."""
+
+import ast
+import numbers
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raysim.errors import InputError
+from raysim.graphs.graph import Adjacency, Array, Graph, find_classes
+
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # written the one way that reads back the same
+
+
+@dataclass
+class EdgeList:
+    """What every reader gives: edges between positions in `labels`, perhaps looped or repeated."""
+
+    labels: Sequence[Any] | Array
+    u: Array
+    v: Array
+    weights: Array | None = None
+    directed: bool = False
+
+
+def _is_literal(label: object) -> bool:
+    try:
+        return bool(ast.literal_eval(repr(label)) == label)
+    except (ValueError, SyntaxError):
+        return False
+
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(_plain, label))
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _storable(labels: Sequence[Any] | Array, name: str) -> tuple[Array, bool]:
+    """Labels that NetCDF can hold, integers or text, and whether the text is Python literals."""
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "i":
+        return labels.astype(np.int64), False
+    kinds = set(map(type, labels))
+    is_integer = bool not in kinds and all(issubclass(kind, numbers.Integral) for kind in kinds)
+    if is_integer and min(labels) >= -(2**62) and max(labels) < 2**63:
+        return np.array(labels, np.int64), False
+    literal = False
+    if not all(issubclass(kind, str) for kind in kinds):
+        labels = [_plain(label) for label in labels]
+        literal = all(map(_is_literal, labels))
+    texts = list(map(repr if literal else str, labels))
+    if len(set(texts)) < len(texts):
+        raise InputError(f"two nodes of {name} have the same label; give each its own")
+    if bad := next((text for text in texts if re.search("[\0\ud800-\udfff]", text)), None):
+        raise InputError(f"the label {bad!r} in {name} has a character that NetCDF cannot hold")
+    return np.array(texts, object), literal
+
+
+def _distinct(keys: Array) -> Array:
+    keys = np.sort(keys)
+    return keys[np.r_[True, keys[1:] != keys[:-1]]] if keys.size else keys
+
+
+def _merge_weights(arcs: Array, weights: Array, n: int) -> tuple[Array, Array]:
+    """An edge listed once each way with one weight counts once; other repeats add up."""
+    u, v = np.divmod(arcs, n)
+    keys, edge = np.unique(np.minimum(u, v) * n + np.maximum(u, v), return_inverse=True)
+    up, down = (np.bincount(edge, weights * way, len(keys)) for way in (u < v, u > v))
+    mirrored = (np.bincount(edge) == 2) & (up == down)
+    with np.errstate(over="ignore"):
+        return keys, np.where(mirrored, up, up + down)
+
+
+def simplify(name: str, given: EdgeList, undirected: bool, weight: str | None = None) -> Graph:
+    n = len(given.labels)
+    if n == 0:
+        raise InputError(f"{name} is empty: it has no nodes")
+    labels, literal = _storable(given.labels, name)
+    u, v, weights = np.asarray(given.u, np.int64), np.asarray(given.v, np.int64), given.weights
+    is_kept = u != v
+    loops = len(u) - int(is_kept.sum())
+    if weights is not None:
+        for row in np.flatnonzero(~(weights >= 0) | np.isinf(weights))[:1]:
+            raise InputError(
+                f"the edge {labels[u[row]]} - {labels[v[row]]} of {name} has weight "
+                f"{weights[row]}; weights must be finite and not negative"
+            )
+        is_kept &= weights > 0
+        weights = weights[is_kept]
+    u, v = u[is_kept], v[is_kept]
+
+    if weights is None:
+        keys = _distinct(np.minimum(u, v) * n + np.maximum(u, v))
+    else:
+        keys, weights = _merge_weights(u * n + v, weights, n)
+        if np.isinf(weights).any():
+            raise InputError(f"the weights of a repeated edge of {name} add up past 1e308")
+    distinct = len(keys)
+    if given.directed:
+        arcs = _distinct(u * n + v)
+        distinct = len(arcs)
+        if distinct < 2 * len(keys) and not undirected:
+            tail, head = divmod(int(np.setdiff1d(arcs, v * n + u)[0]), n)
+            raise InputError(
+                f"{name} is directed, with {2 * len(keys) - distinct:,} one-way arcs such as "
+                f"{labels[tail]} -> {labels[head]}. Use --undirected (undirected=True) to treat "
+                "arcs as edges"
+            )
+    duplicates = len(u) - distinct
+
+    u, v = np.divmod(keys, n)
+    entries = np.concatenate([keys, v * n + u])
+    if weights is not None:
+        weights = np.tile(weights, 2)[np.argsort(entries)]
+    entries.sort()
+    offsets = np.searchsorted(entries, np.arange(n + 1) * n)
+    adjacency = Adjacency(offsets, (entries % n).astype(np.uint32))
+    classes = find_classes(adjacency)
+    return Graph(name, labels, adjacency, classes, weights, weight, literal, loops, duplicates)

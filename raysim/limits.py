@@ -1,0 +1,55 @@
+"""Refusing what cannot fit, before it is allocated."""
+
+import os
+import shutil
+from pathlib import Path
+
+import psutil
+
+from raysim.errors import InputError
+
+MAX_NODES = 10**8
+MAX_EDGES = 10**9
+
+
+def size_text(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} PB"
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    return int(psutil.virtual_memory().available)
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    if size > (free := free_memory()):
+        raise InputError(
+            f"{what} would need {size_text(size)} of memory and {size_text(free)} is free; {remedy}"
+        )
+
+
+def require_disk(size: float, folder: Path) -> None:
+    if size > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"the result would need {size_text(size)} of disk and {folder} has {size_text(free)} "
+            "free; make room, write elsewhere or ask for less"
+        )
+
+
+def require_graph_size(name: str, nodes: int, edges: float = 0) -> None:
+    """Refuse a graph that is past the limits, or whose edges cannot be built here."""
+    if nodes > MAX_NODES:
+        raise InputError(f"{name} has {nodes:,} nodes; the limit is {MAX_NODES:,}")
+    if edges > MAX_EDGES:
+        raise InputError(f"{name} has {round(edges):,} edges; the limit is {MAX_EDGES:,}")
+    require_memory(48 * nodes + 100 * edges, f"building {name}", "use a smaller graph")

@@ -1,0 +1,130 @@
+"""How far a chain is from stationarity after t steps: every model's `mixing` task.
+
+Run X alone for L steps, then couple it with a copy Y from the same start. If they meet after T
+coupled steps, then TV(X_t, π) ≤ E max(0, ⌈(T − t) / L⌉) (Biswas, Jacob and Vanetti 2019).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.engine.draws import Sampler
+from raysim.engine.job import Array, Totals
+from raysim.meetings import count_unmet, meeting_job
+from raysim.plans import Plan
+from raysim.results.facts import Fact, Summary
+from raysim.results.variables import variable
+
+POINTS = 200
+FEW = 10  # the curve ends where this many pairs are left, since beyond that it has no error bar
+EXACTNESS = "estimate: tv_upper estimates an upper bound on the distance; tv_exact is exact"
+REFERENCE = (
+    "Biswas, Jacob and Vanetti (2019), Estimating convergence of Markov chains with L-lag couplings"
+)
+
+
+@dataclass(frozen=True)
+class LaggedCoupling:
+    """What a model supplies."""
+
+    timer: Sampler  # fills `coupling_time` with the coupled steps until the copies meet
+    lag: int
+    cost: float
+    exact: Callable[[Array], Array | None]  # the true distance at these times, if it can be had
+    bound: tuple[str, Callable[[Array], Array]] | None = None  # a theorem's name and its curve
+    remark: str = ""
+    unit: str = "steps"
+
+
+def is_curve_affordable(transitions: float, t: Array) -> bool:
+    """Whether stepping the law of a chain with this many transitions takes only seconds."""
+    return bool((transitions + 10_000) * t[-1] <= 5e9)
+
+
+def upper_bound(times: Array, met: Array, lag: int, t: Array) -> dict[str, xr.Variable]:
+    upper, error = np.ones(len(t)), np.full(len(t), np.nan)
+    if met.all():  # a pair that has not met might add any amount, which leaves only the bound 1
+        ordered = np.sort(times)
+        for place, now in enumerate(t):
+            terms = (ordered[np.searchsorted(ordered, now, "right") :] - now - 1) // lag + 1.0
+            mean = terms.sum() / len(times)
+            upper[place] = min(mean, 1)
+            if len(times) > 1:
+                error[place] = np.sqrt(
+                    max((terms**2).sum() / len(times) - mean**2, 0) / (len(times) - 1)
+                )
+    name = "upper bound on the total-variation distance to stationarity"
+    return {
+        "tv_upper": variable("t", upper, f"estimated {name}"),
+        "tv_upper_se": variable("t", error, f"standard error of the {name}"),
+    }
+
+
+def plan_mixing(coupling: LaggedCoupling, draws: int, max_steps: int) -> Plan:
+    what = f"coupled {coupling.unit} until the lagged copies met"
+    job = meeting_job(coupling.timer, draws, max_steps, coupling.cost, what, streamed=False)
+
+    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+        times = columns["coupling_time"]
+        last = np.sort(times[columns["met"]] if columns["met"].any() else times)[-FEW:][0]
+        t = np.unique(np.linspace(0, max(last - 1, 0), POINTS + 1).round().astype(np.int64))
+        ds = xr.Dataset(
+            upper_bound(times, columns["met"], coupling.lag, t),
+            {"t": variable("t", t, f"{coupling.unit} from the start")},
+            {"exactness": EXACTNESS, "references": REFERENCE},
+        )
+        for name, column in job.columns.items():
+            ds[name] = variable("draw", columns[name], column.long_name)
+        if (exact := coupling.exact(t)) is not None:
+            ds["tv_exact"] = variable("t", exact, "total-variation distance to stationarity")
+        if coupling.bound:
+            ds["tv_bound"] = variable("t", np.minimum(coupling.bound[1](t), 1), coupling.bound[0])
+        return ds.assign_attrs({"remark": coupling.remark} if coupling.remark else {})
+
+    return Plan(finish, job, {"lag": coupling.lag, "max_steps": max_steps})
+
+
+def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+    longest = max(runs, key=lambda run: int(run.t[-1]))
+    times, met = (np.concatenate([run[name] for run in runs]) for name in ("coupling_time", "met"))
+    curves = longest.drop_dims("draw").drop_attrs(deep=False).drop_encoding()
+    return curves.assign(upper_bound(times, met, int(longest.lag), longest.t.values))
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    facts, unmet = [], count_unmet(ds)
+    for name, label in ("upper", "estimated upper bound"), ("exact", "true distance"):
+        if f"tv_{name}" in ds and (below := ds.t.values[ds[f"tv_{name}"].values <= 0.25]).size:
+            facts.append(
+                Fact(f"mixing_time_{name}", f"first listed t with {label} ≤ 1/4", int(below[0]))
+            )
+    remarks = [str(ds.attrs["remark"])] if "remark" in ds.attrs else []
+    if unmet:
+        remarks.append(
+            "Some pairs had not met at max_steps, so nothing better than tv_upper = 1 can be "
+            "claimed. Raise max_steps."
+        )
+    elif float(ds.coupling_time.mean()) > ds.lag:
+        remarks.append(
+            "Pairs took longer to meet than the lag; a longer lag would tighten the bound."
+        )
+    return Summary([*facts, Fact("unmet", "pairs that did not meet", unmet)], remarks)
+
+
+def draw_mixing(ds: xr.Dataset, ax: Any) -> None:
+    from raysim.results.drawing import BLUE, RED, dress
+
+    t, upper, error = ds.t.values, ds.tv_upper.values, 1.96 * ds.tv_upper_se.values
+    ax.plot(t, upper, color=BLUE, label="lagged-coupling upper bound, with 95% band")
+    ax.fill_between(
+        t, (upper - error).clip(0), (upper + error).clip(0, 1), color=BLUE, alpha=0.2, lw=0
+    )
+    if "tv_exact" in ds:
+        ax.plot(t, ds.tv_exact, color="black", label="true distance")
+    if "tv_bound" in ds:
+        ax.plot(t, ds.tv_bound, "--", color=RED, label=ds.tv_bound.long_name)
+    ax.set_ylim(0, 1.05)
+    dress(ax, ds.t.long_name, "total-variation distance", ds.graph)

@@ -1,0 +1,1 @@
+"""Results: labelled variables, provenance, NetCDF files, and the parts of summaries and figures."""

@@ -1,0 +1,88 @@
+"""What a summary is made of, and how it is written out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.engine.job import Array
+from raysim.notes import printable
+
+BLOCK_BYTES = 2**24
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str  # its key in JSON, and its variable in the summary of a sweep
+    label: str
+    value: Any
+    se: float | None = None  # NaN if there should be a standard error and none can be had
+
+
+@dataclass
+class Summary:
+    facts: list[Fact]
+    remarks: list[str] = field(default_factory=list)
+    table: list[list[str]] = field(default_factory=list)  # a header, then rows
+
+
+def blocks(values: xr.DataArray) -> Iterator[Array]:
+    """The values in runs of rows, so that a variable on disk need not fit in memory."""
+    rows = max(BLOCK_BYTES * len(values) // max(values.nbytes, 1), 1)
+    for first in range(0, len(values), rows):
+        yield values.variable[first : first + rows].values
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of independent draws."""
+
+    count: int
+    mean: float
+    variance: float
+    fourth: float
+
+    @classmethod
+    def of(cls, values: xr.DataArray | Array) -> "Moments":
+        data = xr.DataArray(values)
+        count = len(data)
+        mean = sum(float(block.sum(dtype=float)) for block in blocks(data)) / count
+        second = fourth = 0.0
+        for block in blocks(data):
+            squares = (block - mean) ** 2
+            second, fourth = second + float(squares.sum()), fourth + float((squares**2).sum())
+        return cls(count, mean, second / (count - 1) if count > 1 else math.nan, fourth / count)
+
+    def mean_fact(self, name: str, label: str) -> Fact:
+        return Fact(name, label, self.mean, math.sqrt(self.variance / self.count))
+
+    def variance_fact(self, name: str, label: str) -> Fact:
+        spread = self.fourth - self.variance**2 * (self.count - 3) / max(self.count - 1, 1)
+        return Fact(name, label, self.variance, math.sqrt(max(spread, 0) / self.count))
+
+
+def number_text(value: Any) -> str:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return f"{value:,}"
+    return f"{value:.6g}" if isinstance(value, float | np.floating) else printable(value)
+
+
+def with_error(value: Any, se: float | None) -> str:
+    """The value to the digits that its standard error justifies."""
+    if se is None or not math.isfinite(value):
+        return number_text(value)
+    if not math.isfinite(se):
+        return f"{number_text(value)} (no error bar)"
+    if not (se and value):
+        return f"{number_text(value)} ± {se:.2g}"
+    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(se)) + 2
+    return f"{float(f'{value:.{min(max(digits, 2), 12)}g}'):.12g} ± {float(f'{se:.2g}'):.12g}"
+
+
+def table_text(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(f"  {line}" for line in lines)

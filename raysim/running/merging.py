@@ -1,0 +1,124 @@
+"""Pooling independent runs of one task on one graph."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import xarray as xr
+
+from raysim.engine.job import Column, Rows
+from raysim.engine.stores import MemoryStore
+from raysim.errors import InputError
+from raysim.limits import require_disk, require_memory
+from raysim.results.facts import BLOCK_BYTES
+from raysim.results.netcdf import Result, open_result, write_group
+from raysim.results.variables import parameter_attributes, provenance, variable
+from raysim.running.output import Output, as_path, require_free
+from raysim.running.summaries import as_result
+from raysim.tasks import PathLike, Task, find_task
+
+
+def _require_alike(task: Task, runs: dict[str, xr.Dataset]) -> None:
+    for (name, run), (other_name, other) in combinations(runs.items(), 2):
+        pair = f"{name} and {other_name}"
+        if run.task != other.task:
+            raise InputError(f"{pair} are of different tasks, {run.task} and {other.task}")
+        same_labels = "node" not in run or "node" not in other or run.node.equals(other.node)
+        if run.graph_hash != other.graph_hash or not same_labels:
+            raise InputError(f"{pair} are on different graphs, {run.graph} and {other.graph}")
+        ours, theirs = json.loads(run.parameters), json.loads(other.parameters)
+        for key, kind in task.kinds.items():
+            if not (kind.may_differ or kind.adjustable) and ours.get(key) != theirs.get(key):
+                raise InputError(f"{pair} differ in {key}: {ours.get(key)} and {theirs.get(key)}")
+        if shared := set(run.seed.split(",")) & set(other.seed.split(",")):
+            raise InputError(
+                f"{pair} share the seed {shared.pop()}, so their draws are not independent"
+            )
+
+
+def _pooled_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
+    """Those that all runs agree on, and the total of the draws."""
+    first, *rest = (json.loads(run.parameters) for run in runs)
+    shared = {key: value for key, value in first.items() if all(x.get(key) == value for x in rest)}
+    return shared | ({"draws": sum(int(run.draws) for run in runs)} if "draws" in first else {})
+
+
+def _rows(runs: Sequence[xr.Dataset], columns: dict[str, Column]) -> Iterator[Rows]:
+    step = max(BLOCK_BYTES // sum(column.row_bytes for column in columns.values()), 1)
+    draws = chains = 0
+    for run in runs:
+        for first in range(0, run.sizes["draw"], step):
+            block = {name: run[name].variable[first : first + step].values for name in columns}
+            if "chain" in block:  # chains of different runs must keep different numbers
+                block["chain"] = block["chain"] + chains
+            yield Rows(draws + first, block)
+        draws += run.sizes["draw"]
+        chains += int(run.chain[-1]) + 1 if "chain" in columns else 0
+
+
+def merge(
+    results: Sequence[Result | PathLike], *, output: PathLike | None = None, force: bool = False
+) -> xr.Dataset:
+    """Pool runs of one task on one graph, made with different seeds, and estimate afresh.
+
+    Examples
+    --------
+    >>> runs = [raysim.antivoter.estimate("wheel:8", steps=10**5, rng=seed) for seed in (1, 2)]
+    >>> int(raysim.merge(runs).visits.sum())
+    200000
+    """
+    if not isinstance(results, list | tuple) or len(results) < 2:
+        raise InputError("merging needs a list of at least two results")
+    named = {}
+    for number, source in enumerate(results, 1):
+        name = f"run {number}" + ("" if isinstance(source, Result) else f" ({source})")
+        if not isinstance(run := as_result(source), xr.Dataset):
+            raise InputError(f"{name} is a sweep; merge its cases one by one, from Python")
+        named[name] = run
+    runs = list(named.values())
+    first, task = runs[0], find_task(runs[0].task)
+    _require_alike(task, named)
+
+    # A task that estimates knows how to pool; draws are simply put end to end.
+    if hasattr(task.code, "pool"):
+        merged: xr.Dataset = task.code.pool(runs)
+    elif "draw" in first.dims:
+        merged = first.drop_dims("draw").drop_attrs(deep=False).drop_encoding()
+    else:
+        raise InputError(f"{task.name} simulates nothing, so there is nothing to pool")
+    pooled = {key: merged.attrs.pop(key) for key in task.kinds if key in merged.attrs}
+    dropped = (*task.kinds, "run_id", *getattr(task.code, "UNPOOLED", ()))
+    merged.attrs = (
+        {key: value for key, value in first.attrs.items() if key not in dropped}
+        | provenance(task.name, first.title, ",".join(run.seed for run in runs))
+        | parameter_attributes(_pooled_parameters(runs) | pooled)
+        | merged.attrs
+    )
+    merged.attrs["history"] += f", merged from {len(runs)} runs"
+    draws = sum(run.sizes.get("draw", 0) for run in runs)
+    columns = {
+        str(name): Column(tuple(map(str, x.dims)), (draws, *x.shape[1:]), x.dtype, x.long_name)
+        for name, x in first.data_vars.items()
+        if "draw" in x.dims and name not in merged
+    }
+    size = sum(column.bytes for column in columns.values())
+    if output is None:
+        require_memory(size, "the merged draws", "give output= to stream them to a file")
+        store = MemoryStore(columns)
+        for rows in _rows(runs, columns) if columns else ():
+            store.append(rows)
+        return merged.assign(
+            {k: variable(c.dims, store.arrays[k], c.long_name) for k, c in columns.items()}
+        )
+
+    path = as_path(output)
+    require_free(path, force)
+    require_disk(size, path.resolve().parent)
+    with Output(path, force).claimed() as target:
+        target.require_unstarted(restart=False)
+        write_group(target.draft, None, merged, columns, _rows(runs, columns))
+        target.publish()
+    result = open_result(path)
+    assert isinstance(result, xr.Dataset)
+    return result

@@ -1,0 +1,77 @@
+"""A request: one task, and the cases to run it on. This is what a checkpoint remembers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from raysim.errors import InputError
+from raysim.graphs.graph import Graph
+from raysim.plans import Plan
+from raysim.tasks import Task, find_task
+
+
+@dataclass(frozen=True)
+class Case:
+    graph: Graph
+    parameters: dict[str, Any]
+    seed: int
+    swept: dict[str, Any] = field(default_factory=dict)  # what sets it apart in a sweep
+
+
+def case_title(number: int, swept: dict[str, Any]) -> str:
+    return f"case {number} ({', '.join(f'{key} = {value}' for key, value in swept.items())})"
+
+
+@dataclass(frozen=True)
+class Request:
+    task: Task
+    cases: list[Case]
+    seed: str
+    attributes: dict[str, str] = field(default_factory=dict)  # `title` and `figures`, if given
+
+    @property
+    def is_sweep(self) -> bool:
+        return bool(self.cases[0].swept)
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        plans = []
+        for number, case in enumerate(self.cases):
+            try:
+                plans.append(self.task.code.plan(case.graph, case.seed, **case.parameters))
+            except InputError as error:
+                if self.is_sweep:
+                    raise InputError(f"{case_title(number, case.swept)}: {error}") from None
+                raise
+        return plans
+
+    def parameters(self, case: int) -> dict[str, Any]:
+        """With the defaults filled in, so that a later release resumes with the same values."""
+        return self.cases[case].parameters | self.plans[case].chosen
+
+    def to_record(self) -> dict[str, Any]:
+        graphs = list(dict.fromkeys(case.graph for case in self.cases))
+        cases = [
+            [graphs.index(case.graph), self.parameters(number), str(case.seed), case.swept]
+            for number, case in enumerate(self.cases)
+        ]
+        return {
+            "task": self.task.name,
+            "graphs": [graph.to_record() for graph in graphs],
+            "cases": cases,
+            "seed": self.seed,
+            "attributes": self.attributes,
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], adjusted: dict[str, Any]) -> "Request":
+        task = find_task(record["task"])
+        for name in adjusted:
+            if name not in task.kinds or not task.kinds[name].adjustable:
+                raise InputError(f"a run of {task.name} cannot be resumed with another {name}")
+        graphs = [Graph.from_record(graph) for graph in record["graphs"]]
+        cases = [
+            Case(graphs[graph], task.check(parameters | adjusted), int(seed), swept)
+            for graph, parameters, seed, swept in record["cases"]
+        ]
+        return cls(task, cases, record["seed"], record["attributes"])

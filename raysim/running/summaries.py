@@ -1,0 +1,105 @@
+"""The summary of any result, as a dictionary or as text."""
+
+import json
+import math
+import textwrap
+from typing import Any
+
+import xarray as xr
+
+from raysim.errors import InputError
+from raysim.notes import printable
+from raysim.parameters import MAX_COUNT
+from raysim.results.facts import Summary, number_text, table_text, with_error
+from raysim.results.netcdf import Result, cases_of, open_result
+from raysim.running.output import as_path
+from raysim.tasks import PathLike, find_task
+
+SWEEP_COLUMNS = 4  # of facts, in the text; the file has them all
+
+
+def as_result(result: Result | PathLike) -> Result:
+    if not isinstance(result, xr.Dataset | xr.DataTree):
+        return open_result(as_path(result))
+    if "task" not in result.attrs:
+        raise InputError("this is not a raysim result: it has no attribute 'task'")
+    if isinstance(result, xr.DataTree) and "cases" not in result.attrs:
+        return result.to_dataset()
+    if isinstance(result, xr.Dataset) and "cases" in result.attrs:
+        raise InputError("this is only the root of a sweep; open it with xarray.open_datatree")
+    return result
+
+
+def _summarise(ds: xr.Dataset) -> Summary:
+    found: Summary = find_task(ds.attrs["task"]).code.summarise(ds)
+    return found
+
+
+def summary(result: Result | PathLike) -> dict[str, Any]:
+    """The main figures of a result or a result file, as `raysim show --json` prints them.
+
+    A standard error is under the figure's name plus `_se`, and is None where there is none.
+
+    Examples
+    --------
+    >>> facts = raysim.summary(raysim.antivoter.sample("petersen", draws=1000, rng=1))
+    >>> abs(facts["variance"] - 10 / 13) < 4 * facts["variance_se"]
+    True
+    """
+    result = as_result(result)
+    head = {key: result.attrs[key] for key in ("title", "task", "seed", "exactness")}
+    if isinstance(result, xr.DataTree):
+        return head | {"cases": [summary(case) for case in cases_of(result)]}
+    found = _summarise(result)
+    values = {"graph": result.graph, "nodes": int(result.nodes), "edges": int(result.edges)}
+    values["parameters"] = json.loads(result.parameters)
+    for fact in found.facts:
+        values |= {fact.name: fact.value} | (
+            {} if fact.se is None else {f"{fact.name}_se": fact.se}
+        )
+    finite = {
+        k: None if isinstance(x, float) and not math.isfinite(x) else x for k, x in values.items()
+    }
+    return head | finite | {"remarks": found.remarks}
+
+
+def _paragraphs(texts: list[str]) -> list[str]:
+    return [textwrap.fill(printable(text), 100) for text in texts]
+
+
+def summary_text(result: Result) -> str:
+    head = [printable(result.attrs["title"]), *_paragraphs([result.attrs["exactness"]])]
+    if isinstance(result, xr.DataTree):
+        return "\n".join([*head, f"seed {result.attrs['seed']}", "", *_sweep_text(result)])
+    found = _summarise(result)
+    settings = {"nodes": result.nodes, "edges": result.edges} | json.loads(result.parameters)
+    if settings.get("max_steps") == MAX_COUNT:
+        del settings["max_steps"]
+    shown = {name: textwrap.shorten(number_text(value), 60) for name, value in settings.items()}
+    line = ", ".join(f"{name} {text}" for name, text in shown.items())
+    parts = ["\n".join([*head, *_paragraphs([f"{line}, seed {result.seed}"])])]
+    parts.append(table_text([[x.label, with_error(x.value, x.se)] for x in found.facts]))
+    parts += [table_text(found.table)] if found.table else []
+    return "\n\n".join([*parts, *_paragraphs(found.remarks)])
+
+
+def _sweep_text(tree: xr.DataTree) -> list[str]:
+    summaries = [_summarise(case) for case in cases_of(tree)]
+    swept = [str(key) for key in tree.coords]
+    swept.sort(key=lambda key: key != "case")
+    names = dict.fromkeys(x.name for found in summaries for x in found.facts if x.name in tree)
+    shown = [name for name in names if name not in swept][:SWEEP_COLUMNS]
+    rows = [[*swept, *shown]]
+    for number, found in enumerate(summaries):
+        cells = {fact.name: with_error(fact.value, fact.se) for fact in found.facts}
+        labels = [number_text(tree.dataset[key].values[number]) for key in swept]
+        rows.append([*labels, *(cells.get(name, "-") for name in shown)])
+    cases_by_remark: dict[str, list[str]] = {}
+    for number, found in enumerate(summaries):
+        for remark in found.remarks:
+            cases_by_remark.setdefault(remark, []).append(str(number))
+    remarks = [
+        f"{'All cases' if len(cases) == len(summaries) else 'Case ' + ', '.join(cases)}: {remark}"
+        for remark, cases in cases_by_remark.items()
+    ]
+    return [table_text(rows), *([""] if remarks else []), *_paragraphs(remarks)]

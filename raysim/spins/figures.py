@@ -1,0 +1,162 @@
+"""Figures of the law of W, for the antivoter and voter models."""
+
+import numpy as np
+import xarray as xr
+from scipy import stats
+
+from raysim.engine.job import Array
+from raysim.mixing import draw_mixing
+from raysim.results.drawing import BLUE, GREEN, ORANGE, Axes, Panel, dress, histogram, times_panel
+from raysim.results.facts import Moments
+
+ESTIMATES = {"frequency": ("frequency", ORANGE, "s"), "stein": ("empirical Stein", BLUE, "o")}
+MARKED_LEVELS = 70  # more levels than this are drawn as a line
+
+
+def _normal(law: Array) -> tuple[float, float]:
+    """Mean and standard deviation; a law on one level gets the width of that level."""
+    w = np.arange(len(law))
+    mean = float(law @ w)
+    return mean, float(np.sqrt(law @ (w - mean) ** 2)) or 0.3
+
+
+def _bulk(law: Array) -> Array:
+    likely = np.flatnonzero(law > 3e-4 * law.max())
+    return np.arange(max(likely[0] - 1, 0), min(likely[-1] + 2, len(law)))
+
+
+def _draw_normal(ax: Axes, w: Array, mean: float, deviation: float) -> None:
+    x = np.linspace(w[0], w[-1], 400)
+    ax.plot(x, stats.norm.pdf(x, mean, deviation), ":", color=GREEN, label="normal", zorder=4)
+    ax.xaxis.get_major_locator().set_params(integer=True)
+
+
+def draw_law(ds: xr.Dataset, ax: Axes) -> None:
+    main = ds["stein" if "stein" in ds else "exact"].values
+    w = _bulk(main)
+    is_marked = len(w) <= MARKED_LEVELS
+    if "exact" in ds:
+        marker = "o" if is_marked and "stein" not in ds else ""
+        ax.plot(w, ds["exact"][w], color="black", lw=1, marker=marker, ms=3, label="exact")
+    for name, (label, colour, marker) in ESTIMATES.items() if "stein" in ds else ():
+        law, error = ds[name].values[w], 1.96 * ds[f"{name}_se"].values[w]
+        label += ", with 95% intervals" if np.isfinite(error).any() else ""
+        if is_marked:
+            face = colour if name == "stein" else "none"
+            size = 3 if name == "stein" else 5
+            ax.errorbar(
+                w, law, error, fmt=marker, color=colour, mfc=face, ms=size, lw=0.8, label=label
+            )
+        else:
+            ax.plot(w, law, color=colour, lw=1, label=label)
+            ax.fill_between(w, law - error, law + error, color=colour, alpha=0.25, lw=0)
+    _draw_normal(ax, w, *_normal(main))
+    ax.set_ylim(0, 1.45 * main.max())
+    dress(ax, "w", "P(W = w)", ds.graph, "upper left")
+
+
+def draw_errors(ds: xr.Dataset, ax: Axes) -> None:
+    w = _bulk(ds.stein.values)
+    for name, (label, colour, marker) in ESTIMATES.items():
+        if "exact" in ds:
+            error = np.abs(ds[name].values - ds["exact"].values)[w]
+            ax.plot(
+                w,
+                np.where(error > 0, error, np.nan),
+                marker,
+                color=colour,
+                ms=3,
+                label=f"{label}: error",
+            )
+        if ((standard := ds[f"{name}_se"].values[w]) > 0).any():
+            ax.plot(
+                w,
+                np.where(standard > 0, standard, np.nan),
+                color=colour,
+                label=f"{label}: standard error",
+            )
+    ax.set_yscale("log")
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    dress(ax, "w", "error in P(W = w)", ds.graph)
+
+
+def _normal_scores(law: Array) -> tuple[Array, Array]:
+    """Each level standardised, and the normal quantile at the middle of its mass."""
+    w, (mean, deviation) = np.flatnonzero(law > 1e-12), _normal(law)
+    return stats.norm.ppf(law.cumsum()[w] - law[w] / 2), (w - mean) / deviation
+
+
+def quantile_panel(name: str) -> Panel:
+    def draw(ds: xr.Dataset, ax: Axes) -> None:
+        label, colour, marker = ESTIMATES[name]
+        scores = _normal_scores(ds[name].values)
+        ax.axline((0, 0), slope=1, color=GREEN, linestyle=":", label="normal")
+        if "exact" in ds:
+            ax.plot(*_normal_scores(ds["exact"].values), color="black", lw=0.8, label="exact")
+        ax.plot(*scores, marker, color=colour, mfc="none", ms=4, label=label)
+        reach = 0.3 + max(np.abs(scores).max(), 1)
+        ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        dress(ax, "normal quantile", "quantile of standardised W", ds.graph, "upper left")
+
+    return draw
+
+
+def draw_sample(ds: xr.Dataset, ax: Axes) -> None:
+    histogram(ax, ds.W, f"{len(ds.W):,} exact draws")
+    ones = Moments.of(ds.W)
+    if ones.variance > 0:
+        _draw_normal(ax, np.array(ax.get_xlim()), ones.mean, np.sqrt(ones.variance))
+    dress(ax, "w", "P(W = w)", ds.graph)
+
+
+def draw_tails(ds: xr.Dataset, ax: Axes) -> None:
+    """Logarithms are plotted, since the probabilities may be too small for floating point."""
+    w, ten = ds.w.values, np.log(10)
+    logs = ds["log_probability" if "log_probability" in ds else "log_exact"].values
+    if "log_exact" in ds:
+        ax.plot(w, ds.log_exact / ten, color="black", lw=1, label="exact", zorder=3)
+    if "log_probability" in ds:
+        error = 1.96 * ds.log_probability_se.values / ten
+        every = -(-len(w) // MARKED_LEVELS)
+        label = "particles, with 95% intervals"
+        ax.errorbar(
+            w[::every], logs[::every] / ten, error[::every], fmt="o", color=BLUE, ms=3, label=label
+        )
+        seen = np.flatnonzero(ds.stein.values)
+        label = f"plain Stein estimate, {ds.plain_steps:.0e} steps".replace("e+0", "e")
+        ax.plot(
+            seen, np.log10(ds.stein[seen]), color=ORANGE, lw=7, alpha=0.6, label=label, zorder=1
+        )
+    normal = stats.norm.logpdf(w, *_normal(np.exp(np.nan_to_num(logs, nan=-np.inf))))
+    limits = ax.get_ylim()
+    ax.plot(w, normal / ten, ":", color=GREEN, label="normal")
+    ax.set_ylim(limits)
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    dress(ax, "w", "log₁₀ P(W = w)", ds.graph, "lower center")
+
+
+def draw_correlations(ds: xr.Dataset, ax: Axes) -> None:
+    image = ax.imshow(
+        ds.correlation.values, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest"
+    )
+    ax.figure.colorbar(image, ax=ax, label="correlation of colours")
+    dress(ax, "node (position)", "node (position)", ds.graph)
+
+
+def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
+    times = {"coupling-time": times_panel("coupling_time")}
+    match task.partition(".")[2]:
+        case "sample":
+            return {"law": draw_sample} | times
+        case "estimate":
+            has_errors = "exact" in ds or ds.sizes["chain"] > 1
+            quantiles = {f"qq-{name}": quantile_panel(name) for name in reversed(ESTIMATES)}
+            return {"law": draw_law} | ({"errors": draw_errors} if has_errors else {}) | quantiles
+        case "exact":
+            law: dict[str, Panel] = {"law": draw_law, "tails": draw_tails} if "exact" in ds else {}
+            return law | ({"correlation": draw_correlations} if "correlation" in ds else {})
+        case "tails":
+            return {"tails": draw_tails}
+        case "mixing":
+            return {"mixing": draw_mixing}
+    return times

@@ -1,0 +1,73 @@
+"""`mixing` for the antivoter and voter models, by the coupling of two copies."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from raysim.coupling import distance_curve
+from raysim.engine.job import Array
+from raysim.graphs.graph import Graph
+from raysim.mixing import LaggedCoupling, is_curve_affordable, plan_mixing, pool, summarise
+from raysim.pairs import Pairs
+from raysim.plans import Plan
+from raysim.seeds import Stream, stream_key
+from raysim.spins.balance import solve
+from raysim.spins.bounds import coupling_bounds
+from raysim.spins.rule import Rule, start_colours
+from raysim.spins.transitions import over_colourings
+
+__all__ = ["plan", "pool", "summarise"]
+
+MAX_EXACT_NODES = 16
+
+
+def _true_distances(graph: Graph, rule: Rule, start: Array, t: Array) -> Array | None:
+    n = graph.nodes
+    if n > MAX_EXACT_NODES or not is_curve_affordable(n * 2**n, t):
+        return None
+    chain, support = over_colourings(graph, rule), rule.support(graph)
+    ends = np.r_[chain.lower, chain.upper], np.r_[chain.upper, chain.lower]
+    moves = sparse.csr_array((np.r_[chain.rise, chain.fall], ends))
+    moves.eliminate_zeros()
+    matrix = moves + sparse.diags_array((1 - moves.sum(axis=1)).clip(0))
+    law = None  # with few recurrent states, the general solver is quick
+    if len(support) > 2:
+        logs, given_level = solve(chain, support)
+        law = given_level * np.exp(logs)[(chain.level - support.start).clip(0, len(support) - 1)]
+    return distance_curve(matrix, t, start=int(start @ 2 ** np.arange(n)), law=law)
+
+
+def plan(
+    graph: Graph,
+    seed: int,
+    draws: int,
+    lag: int | None,
+    start: Any,
+    max_steps: int,
+    mutation: tuple[float, float] | None = None,
+) -> Plan:
+    rule, n = Rule.on(graph, mutation), graph.nodes
+    colours = start_colours(graph, "start", start)
+    bound, remark = None, ""
+    if mutation is not None:
+        # A node's ancestors meet a mutation at rate α / n, and then its start is forgotten.
+        rate = sum(mutation) / n
+        lag = lag or min(math.ceil(2 * math.log(2 * n) / rate), 10**12)
+        bound = "n (1 − α/n)^t", lambda t: n * (1 - rate) ** t
+    else:
+        lag = lag or math.ceil(2 * n * n * math.log(n))
+        if isinstance(bounds := coupling_bounds(graph), str):
+            remark = bounds
+        else:
+            bound = "Theorem 5.2 with Markov's inequality", lambda t: bounds["pair"] / (t + 1)
+    key = stream_key(seed, Stream.DRAWS)
+    pairs = Pairs(
+        graph.topology(), np.stack([colours, colours]), lag, max_steps, key, rule.thresholds
+    )
+
+    def exact(t: Array) -> Array | None:
+        return _true_distances(graph, rule, colours, t)
+
+    return plan_mixing(LaggedCoupling(pairs, lag, 2 * lag, exact, bound, remark), draws, max_steps)

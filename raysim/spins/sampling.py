@@ -1,0 +1,90 @@
+"""`sample`: exact stationary draws. The method is in `raysim_kernels.coalescence`."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
+from raysim.engine.job import Array, Column, State
+from raysim.graphs.graph import Graph
+from raysim.parameters import MAX_COUNT
+from raysim.plans import Plan, draws_plan
+from raysim.results.facts import Moments, Summary
+from raysim.results.variables import node_coordinate
+from raysim.seeds import Stream, stream_key
+from raysim.spins.rule import REFERENCE, Rule
+from raysim_kernels.coalescence import Walkers, draw_states, new_walkers
+from raysim_kernels.topology import Topology
+
+EXACTNESS = "exact: independent draws from the stationary law, by coupling from the past"
+
+
+@dataclass(frozen=True)
+class BackwardWalks(Sampler):
+    topology: Topology
+    nodes: int
+    rule: Rule
+    key: Array
+    max_steps: int = 4 * MAX_COUNT
+
+    @classmethod
+    def on(cls, graph: Graph, rule: Rule, seed: int) -> "BackwardWalks":
+        return cls(graph.topology(), graph.nodes, rule, stream_key(seed, Stream.DRAWS))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the moves of one draw, on a graph without bottlenecks."""
+        return 20 + 2 * self.nodes * math.log(self.nodes)
+
+    def new_state(self) -> State:
+        return new_walkers(self.nodes)._asdict()
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        return draw_states(
+            self.topology,
+            self.rule.flip,
+            self.rule.thresholds,
+            self.key,
+            first,
+            Walkers(*(state[name] for name in Walkers._fields)),
+            SLICE_MOVES,
+            self.max_steps,
+            rows["state"] if "state" in rows else np.empty((1, self.nodes), np.int8),
+            rows["W"] if "W" in rows else np.empty(count, np.int64),
+            rows["coupling_time"],
+        )
+
+
+def draw_columns(draws: int) -> dict[str, Column]:
+    return {
+        "W": Column(("draw",), (draws,), np.int64, "number of nodes coloured 1 in an exact draw"),
+        "coupling_time": Column(
+            ("draw",), (draws,), np.int64, "steps into the past at which the draw had coupled"
+        ),
+    }
+
+
+def plan(
+    graph: Graph, seed: int, draws: int, states: bool, mutation: tuple[float, float] | None = None
+) -> Plan:
+    sampler = BackwardWalks.on(graph, Rule.on(graph, mutation), seed)
+    columns = draw_columns(draws)
+    if states:
+        shape = draws, graph.nodes
+        columns["state"] = Column(("draw", "node"), shape, np.int8, "colour, 0 or 1", binary=True)
+    attributes = {"exactness": EXACTNESS, "references": REFERENCE}
+    dataset = xr.Dataset(coords=node_coordinate(graph) if states else {}, attrs=attributes)
+    return draws_plan(draw_job(sampler, columns, draws, sampler.cost), dataset)
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    ones = Moments.of(ds.W)
+    return Summary(
+        [
+            ones.mean_fact("mean", "mean of W"),
+            ones.variance_fact("variance", "variance of W"),
+            Moments.of(ds.coupling_time).mean_fact("mean_coupling_time", "mean coupling time"),
+        ]
+    )

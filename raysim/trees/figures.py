@@ -1,0 +1,103 @@
+"""Figures of trees, of edge probabilities and of coupling against cover times."""
+
+import numpy as np
+import xarray as xr
+
+from raysim.mixing import draw_mixing
+from raysim.results.drawing import BLUE, ORANGE, RED, Axes, Panel, count_panel, dress, times_panel
+from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
+from raysim.results.studies import Study, column, draw_series, family, series
+from raysim.results.variables import MAX_DRAWN_EDGES
+
+SHOWN_DRAWS = 3000
+
+
+def draw_tree(ds: xr.Dataset, ax: Axes) -> None:
+    parent = ds.parent[0].values
+    tree = np.column_stack([np.arange(len(parent)), parent])[parent >= 0]
+    edges = edge_positions(ds) if "edge_u" in ds else tree
+    points = layout(ds, edges)
+    if len(edges) <= MAX_DRAWN_EDGES:
+        draw_edges(ax, points, edges, color="0.85", scale=0.5)
+    draw_edges(ax, points, tree, color=BLUE)
+    draw_nodes(ax, ds, points, "black")
+    ax.plot(*points[parent.argmin()], "o", color=RED, zorder=5)
+    dress(ax, "", "", f"{ds.graph}: the first tree, with its root in red")
+
+
+def _edge_values(ds: xr.Dataset) -> xr.DataArray:
+    return ds["edge_probability" if "edge_probability" in ds else "edge_frequency"]
+
+
+def draw_edge_map(ds: xr.Dataset, ax: Axes) -> None:
+    edges = edge_positions(ds)
+    points = layout(ds, edges)
+    lines = draw_edges(
+        ax, points, edges, array=_edge_values(ds).values, cmap="viridis_r", clim=(0, 1)
+    )
+    draw_nodes(ax, ds, points, "black")
+    ax.figure.colorbar(lines, ax=ax, label=_edge_values(ds).long_name)
+    dress(ax, "", "", ds.graph)
+
+
+def draw_edge_ranks(ds: xr.Dataset, ax: Axes) -> None:
+    values = _edge_values(ds)
+    order = np.argsort(values.values)
+    ranks = np.unique(np.linspace(0, len(order) - 1, min(len(order), 2000)).astype(int))
+    shown = values.values[order[ranks]]
+    ax.plot(ranks + 1, shown, ".-", color=BLUE, ms=3, lw=0.8)
+    if "edge_frequency_se" in ds:
+        error = 1.96 * ds.edge_frequency_se.values[order[ranks]]
+        ax.fill_between(
+            ranks + 1,
+            shown - error,
+            shown + error,
+            color=BLUE,
+            alpha=0.25,
+            lw=0,
+            label="95% intervals",
+        )
+    ax.set_ylim(0, 1.05)
+    dress(ax, "edges, from the least likely", values.long_name, ds.graph)
+
+
+def draw_coupling_against_cover(ds: xr.Dataset, ax: Axes) -> None:
+    cover, coupling = ds.cover_time[:SHOWN_DRAWS].values, ds.coupling_time[:SHOWN_DRAWS].values
+    ax.plot(cover, coupling, ".", color=BLUE, ms=3, alpha=0.5, label=f"{len(cover):,} walks")
+    ax.axline((0, 0), slope=2, color=ORANGE, label="twice the cover time")
+    dress(ax, "cover time (plain steps)", "coupling time (lazy steps)", ds.graph, "upper left")
+
+
+def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
+    match task.partition(".")[2]:
+        case "sample" | "walk":
+            return {"tree": draw_tree}
+        case "estimate" | "exact":
+            if "edge" not in ds.dims:
+                return {"count": count_panel}
+            is_drawable = ds.edges <= MAX_DRAWN_EDGES
+            return ({"edges": draw_edge_map} if is_drawable else {}) | {"ranks": draw_edge_ranks}
+        case "couple":
+            return {
+                "against-cover": draw_coupling_against_cover,
+                "coupling-time": times_panel("coupling_time"),
+            }
+        case "cover":
+            return {"cover-time": times_panel("cover_time")}
+    return {"mixing": draw_mixing}
+
+
+def _coupling_by_family(tree: xr.DataTree, ax: Axes) -> None:
+    for name, cases, style in series(tree, family):
+        draw_series(ax, tree, cases, "mean_cover_time", "mean_coupling_time", name, **style)
+    covers = column(tree, "mean_cover_time")
+    ends = np.array([np.nanmin(covers), np.nanmax(covers)])
+    ax.plot(ends, 4 * ends, "--", color="grey", label="4 cover times from this root")
+    ax.set(xscale="log", yscale="log")
+    title = "Lemma 4.4 holds for the worst start's cover time only"
+    dress(ax, "mean cover time (plain steps)", "mean coupling time (lazy steps)", title)
+
+
+STUDIES: dict[str, dict[str, Study]] = {
+    "trees.couple": {"tree-coupling": {"times": _coupling_by_family}}
+}

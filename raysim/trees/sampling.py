@@ -1,0 +1,93 @@
+"""`trees sample`: exact draws, by any of three methods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from raysim.engine.draws import SLICE_MOVES, draw_job
+from raysim.engine.job import Array, State
+from raysim.graphs.graph import Graph
+from raysim.parameters import MAX_COUNT
+from raysim.plans import Plan, draws_plan
+from raysim.results.facts import Moments, Summary, blocks
+from raysim.trees.walks import (
+    TreeSampler,
+    parent_column,
+    root_position,
+    tree_dataset,
+    weight_chosen,
+)
+from raysim_kernels.trees import cover, from_the_past, wilson
+
+SUMMARISED_NODES = 10**7  # over all the trees that a summary looks at
+
+
+def quick_root(graph: Graph) -> int:
+    """Wilson's walks take Σ degree(v) · resistance(v, root) steps, so grow from a central hub."""
+    hubs = np.flatnonzero(graph.degrees == graph.max_degree)
+    if len(hubs) == 1 or graph.is_regular:
+        return int(hubs[0])
+    # Of several, take the one nearest to four nodes that lie far from each other.
+    nearest, spread = graph.breadth_first([0]).depth, np.zeros(len(hubs))
+    for landmark in range(4):
+        depth = graph.breadth_first([nearest.argmax()]).depth
+        nearest = np.minimum(nearest, depth) if landmark else depth
+        spread += depth[hubs] ** 2.0
+    return int(hubs[spread.argmin()])
+
+
+@dataclass(frozen=True)
+class Wilson(TreeSampler):
+    grown_from: int
+
+    @classmethod
+    def on(cls, graph: Graph, seed: int, root: int) -> "Wilson":
+        return cls(*cls.parts(graph, seed, root, weighted=True), quick_root(graph))
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
+        return wilson(self.topology, self.cumulative, (self.grown_from, self.root), *run)
+
+
+class AldousBroder(TreeSampler):
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        run = self.key, first, self.walker(state), SLICE_MOVES, count, rows["parent"]
+        return cover(self.topology, self.cumulative, self.root, MAX_COUNT, *run, None, None)
+
+
+class FromThePast(TreeSampler):
+    def new_state(self) -> State:
+        return super().new_state() | {"mark": np.zeros(self.nodes, np.int64)}
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
+        return from_the_past(self.topology, self.cumulative, self.root, *run)
+
+
+def plan(
+    graph: Graph, seed: int, draws: int, method: str, root: str | None, weight: str | None
+) -> Plan:
+    position = root_position(graph, root)
+    sampler: TreeSampler
+    if method == "wilson":
+        sampler, cost = Wilson.on(graph, seed, position), 10 * graph.nodes
+    else:
+        kind = AldousBroder if method == "aldous-broder" else FromThePast
+        sampler, cost = kind(*kind.parts(graph, seed, position, weighted=True)), 100 * graph.nodes
+    law = "with chance proportional to the product of the weights" if graph.weight else "uniform"
+    dataset = tree_dataset(graph, f"exact: independent spanning trees, {law}")
+    job = draw_job(sampler, parent_column(graph, draws), draws, cost)
+    return draws_plan(job, dataset, **weight_chosen(graph))
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    n, shares = ds.sizes["node"], []
+    looked_at = ds.parent[: max(SUMMARISED_NODES // n, 2)]
+    for trees in blocks(looked_at):
+        parents = (trees + n * np.arange(len(trees))[:, None])[trees >= 0]
+        degrees = np.bincount(parents, minlength=trees.size).reshape(trees.shape) + (trees >= 0)
+        shares.append((degrees == 1).mean(1))
+    label = "share of nodes that are leaves"
+    label += f" (first {len(looked_at):,} trees)" if len(looked_at) < len(ds.parent) else ""
+    return Summary([Moments.of(np.concatenate(shares)).mean_fact("leaf_share", label)])
