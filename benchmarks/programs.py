@@ -102,7 +102,7 @@ def two_workers():
     on_ray(10**6)
     extra = [
         seconds(lambda: run(8 * 10**10)) - seconds(lambda: run(10**6)) for run in (apart, on_ray)
-    ]  # noqa: B023
+    ]
     heading("Two separate processes", "Two Ray workers", "Efficiency")
     row(f"{extra[0]:.1f} s", f"{extra[1]:.1f} s", f"{extra[0] / extra[1]:.0%}")
 

@@ -93,7 +93,7 @@ def accuracy():
                     antivoter.estimate(
                         graph(name), steps=steps, chains=128, lanes=lanes, exact=False, **HERE_ONLY
                     )
-                )  # noqa: B023
+                )
 
             run(10**5)
             taken = seconds(lambda: run(steps))  # noqa: B023

@@ -21,7 +21,7 @@ OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
-    options = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -12,6 +12,7 @@ from raysim.errors import InputError
 SAMPLE_LINES = 200
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 _SOURCE = re.compile(r"(source|src|from|tail)(node|vertex)?(id|name)?|(node|vertex|id)(1|a)|u|v1")
 _TARGET = re.compile(r"(target|dst|dest|to|head)(node|vertex)?(id|name)?|(node|vertex|id)(2|b)|v2?")
@@ -44,7 +45,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip()[0] in "#%"
+    return line.lstrip()[0] in "#%" and not _SPREADSHEET_ERROR.match(line)
 
 
 def split(line: str, delimiter: str | None) -> list[str]:
@@ -84,7 +85,7 @@ def find_delimiter(text: str) -> str | None:
         widths = [len(fields) for line in lines if (fields := split(line, delimiter))]
         if 2 * sum(width > 1 for width in widths) < max(len(widths), 1):
             continue
-        words = [line.split() for line in lines[len(lines) // 2 :]]
+        words = [split(line, None) for line in lines[len(lines) // 2 :]]
         if delimiter == "\t" and all(len(row) != 1 and all_numbers(row) for row in words):
             return None  # numbers, with tabs and spaces mixed
         if delimiter == "," and all(

@@ -121,6 +121,10 @@ def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
     delimiter, width, (first, second) = layout.delimiter, layout.width, layout.ends
     least = max(layout.ends) + 1 if delimiter and layout.header else width
     column = _weight_column(layout, weight) if weight else 0
+    if weight and column in layout.ends:
+        raise InputError(
+            f"the weight {weight!r} is not a third column, beside the edge's two nodes"
+        )
     hashtag = None
     for number, line in numbered_lines(text):
         if is_comment(line):
@@ -134,6 +138,10 @@ def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
         if not fields or fields == layout.header:
             continue
         if not least <= len(fields) <= width or not (fields[first] and fields[second]):
+            if number == layout.first_line and not fields[0] and width > 3:
+                raise InputError(
+                    "it begins like an adjacency matrix, but is not a square of numbers"
+                )
             raise InputError(
                 f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
                 f"others have {width}; is it cut short, or does a label need quotes?"
@@ -183,9 +191,24 @@ def read_edge_list(text: str, weight: str | None) -> EdgeList:
     return _read_edges(text, find_layout(text), weight)
 
 
+def _refuse_two_spellings(labels: Sequence[str]) -> None:
+    """A table with one column of 7 and another of 7.0 would have every node twice."""
+    decimals = [x for x in labels if x[-1].isdigit() and not x.isdigit() and NUMBER.fullmatch(x)]
+    known = set(labels) if decimals else set()
+    for label in decimals:
+        value = float(label.replace(",", "."))
+        if value.is_integer() and label != (whole := str(int(value))) and whole in known:
+            raise InputError(
+                f"the labels {whole} and {label} may be one node or two; write them alike, or, "
+                + AS_IT_STANDS
+            )
+
+
 def _refuse_doubtful_lines(text: str, layout: Layout, edges: EdgeList) -> None:
     """Stop at a first or last row that may be a header, a size line or a total."""
     count, labels = len(edges.u), edges.labels
+    if not isinstance(labels, np.ndarray):
+        _refuse_two_spellings(labels)
     declared = re.search(r"^#\s*Nodes: \d+ Edges: (\d+)|^% (\d+) \d+ \d+$", _preamble(text), re.M)
     if declared and count < (promised := int(declared[1] or declared[2])):
         raise InputError(
@@ -226,24 +249,27 @@ def _matrix_parts(text: str) -> tuple[Any, list[tuple[int, list[str]]]] | None:
     rows = list(islice(rows_of(text, delimiter), width + 11))
     if width < 2 or len(rows) > width + 10:
         return None
-    for size, offset in (width - 1, 1), (width, 0):  # with labels down the side, and without
-        above, body = rows[:-size], rows[-size:]
-        if len(body) < size or any(len(f) != width or not all_numbers(f[offset:]) for _, f in body):
-            continue
-        labels: Any = [fields[0] for _, fields in body] if offset else None
-        top = above[-1][1] if above else []
-        if offset and len(top) >= size and top[-size:] != labels:
-            continue
-        if offset and len(top) < size and (all_numbers(labels) or size < 3):
-            continue
-        if not offset and len(top) == size:
-            labels, above = top, above[:-1]
-        if any(
-            all_numbers(fields) and len(fields) == width for _, fields in above[: -offset or None]
-        ):
-            continue
-        return labels, [(number, fields[offset:]) for number, fields in body]
-    return None
+    body, above = rows[-width:], [fields for _, fields in rows[:-width]]
+    labels = above.pop() if above and len(above[-1]) == width else None
+    if len(body) == width and all(len(row) == width and all_numbers(row) for _, row in body):
+        is_longer = any(len(fields) == width and all_numbers(fields) for fields in above)
+        return None if is_longer else (labels, body)
+
+    # With labels down the side, which a header must repeat unless they are plainly names.
+    size = width - 1
+    body, labels = rows[-size:], [fields[0] for _, fields in rows[-size:]]
+    if len(body) < size or any(len(row) != width or not all_numbers(row[1:]) for _, row in body):
+        return None
+    top = rows[-width][1] if len(rows) > size else []
+    if len(top) < size and all_numbers(labels):
+        return None
+    across, down = top[-size:] if len(top) >= size else labels, labels
+    if sorted(across) != sorted(down):
+        across, down = ([label.casefold() for label in names] for names in (across, down))
+    if sorted(across) != sorted(down):
+        return None
+    column = {label: place for place, label in enumerate(across, 1)}
+    return labels, [(number, [row[column[label]] for label in down]) for number, row in body]
 
 
 def _matrix_entries(rows: list[tuple[int, list[str]]]) -> Array:

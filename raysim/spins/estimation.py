@@ -48,7 +48,7 @@ def default_starts(nodes: int, chain_steps: float, lanes: int) -> int:
 
 def _goals(steps: int, paths: int) -> tuple[int, ...]:
     """The run lengths at which a tolerance is checked: fixed, so that timing plays no part."""
-    goals, ticks = [], 8
+    goals, ticks = [], 1
     while ticks * paths < steps:
         goals.append(ticks * paths)
         ticks = math.ceil(ticks * STAGE_GROWTH)
