@@ -1,0 +1,235 @@
+import gzip
+import json
+import random
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from raysim import InputError, load_graph, trees
+
+TYPED = Path(__file__).parent / "data" / "typed"
+PAW = {(1, 2), (1, 3), (2, 3), (3, 4)}
+NAMED = {("a", "b"), ("a", "c"), ("b", "c"), ("c", "d")}
+GML_NODES = "".join(f" node [ id {k} ]\n" for k in range(1, 5))
+GML_EDGES = "".join(f" edge [ source {u} target {v} w 2 ]\n" for u, v in sorted(PAW))
+GRAPHML = "\n".join(nx.generate_graphml(nx.MultiGraph([*sorted(NAMED), ("a", "b")])))
+GOOD = {
+    "snap.txt": (
+        "# Directed graph\r\n# Nodes: 4 Edges: 9\r\n1\t2\r\n2\t1\r\n1\t3\r\n3\t1\r\n2\t3\r\n3\t2\r\n3\t4\r\n4\t3\r\n4\t4\r\n",
+        PAW,
+    ),
+    "out.konect": ("% sym unweighted\n% 4 4 4\n1 2 \n1 3 \n2 3 \n3 4 \n", PAW),
+    "out.two-mode": (
+        "% bip unweighted\n1 1\n2 1\n",
+        {("left 1", "right 1"), ("left 2", "right 1")},
+    ),
+    "mixed-space.txt": ("  1   2\n1\t3\n\n2 3 # a remark\n3\t4", PAW),
+    "unknown-header.csv": ("Person,Friend\n1,2\n1,3\n2,3\n3,4\n", PAW),
+    "title.txt": ("The four of them\nFROM TO\na b\na c\nb c\nc d\n", NAMED),
+    "title-only.txt": ("The four of them\n1 2\n1 3\n2 3\n3 4\n", PAW),
+    "reordered.tsv": ("weight\tTarget\tSource\n5\tb\ta\n5\tc\ta\n5\tc\tb\n5\td\tc\n", NAMED),
+    "r.txt": ('"from" "to"\n"1" "a" "b"\n"2" "a" "c"\n"3" "b" "c"\n"4" "c" "d"\n', NAMED),
+    "networkx.edgelist": ("a b {'w': 1, 'x': 2}\na c {'w': 1, 'x': 2}\nb c {}\nc d {}\n", NAMED),
+    "spaces.csv": (
+        "New York, b\nNew York, c\nb, c\n",
+        {("New York", "b"), ("New York", "c"), ("b", "c")},
+    ),
+    "zeros.txt": ("007 7\n7 1\n1 007\n", {("007", "7"), ("1", "7"), ("007", "1")}),
+    "u-and-v.txt": ("u v\nv w\nw u\n", {("u", "v"), ("v", "w"), ("u", "w")}),
+    "matrix.txt": ("0 1 1\n1 0 0\n1 0 0\n", {(0, 1), (0, 2)}),
+    "matrix.csv": (",a,b,c,d\na,0,1,1,0\nb,1,0,1,0\nc,1,1,0,1\nd,0,0,1,0\n", NAMED),
+    "shuffled-matrix.csv": (",D,B,C,A\na,0,1,1,0\nb,0,0,1,1\nc,1,1,0,1\nd,0,0,1,0\n", NAMED),
+    "numbered-matrix.csv": ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", {(0, 1), (0, 2)}),
+    "headed-matrix.csv": ("a,b,c,d\n0,1,1,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n", NAMED),
+    "savetxt.txt": (
+        "0.0e+00 1.0e+00 1.0e+00\n1.0e+00 0.0e+00 0.0e+00\n1.0e+00 0.0e+00 0.0e+00\n",
+        {(0, 1), (0, 2)},
+    ),
+    "g.mtx": (
+        "%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 4\n2 1 1\n3 1 1\n3 2 1\n4 3 1\n",
+        PAW,
+    ),
+    "repository.mtx": (
+        "%MatrixMarket matrix coordinate pattern symmetric \n% 4 4 4\n2 1\n3 1\n3 2\n4 3\n",
+        PAW,
+    ),
+    "g.col": (
+        "c twice\np edge 4 8\n" + "".join(f"e {u} {v}\ne {v} {u}\n" for u, v in sorted(PAW)),
+        PAW,
+    ),
+    "g.gml": (
+        f'Creator "x"\ngraph\n[\n{GML_NODES}{GML_EDGES} edge [ source 1 target 2 ]\n]\n',
+        PAW,
+    ),
+    "g.graphml": (GRAPHML, NAMED),
+    "g.net": (
+        '*Vertices 4\n1 "a"\n2 "b"\n3 "c"\n4 "d"\n*Arcs\n*Edges\n1 2 0.5\n1 3 1\n2 3 1\n3 4 1\n',
+        NAMED,
+    ),
+    "arcs-last.net": ("*Vertices 4\n*Edges\n1 2\n1 3\n2 3\n*Arcs\n3 4\n4 3\n", PAW),
+    "g.g6": (">>graph6<<Cx\n", {(u - 1, v - 1) for u, v in PAW}),
+    "links.json": (json.dumps(nx.node_link_data(nx.Graph(sorted(NAMED)), edges="links")), NAMED),
+    "gerrychain.json": (json.dumps(nx.adjacency_data(nx.Graph(sorted(PAW)))), PAW),
+}
+
+
+def read(name, content, **options):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_graph(name, **options)
+
+
+def labelled_edges(graph):
+    return {
+        tuple(sorted(graph.labels[[u, v]].tolist()))
+        for u, v in zip(*graph.edge_ends(), strict=True)
+    }
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_files_as_they_are_published(name):
+    text, edges = GOOD[name]
+    assert labelled_edges(read(name, text)) == edges
+    assert labelled_edges(read(f"{name}.gz", gzip.compress(f"\ufeff{text}\n\n".encode()))) == edges
+
+
+@pytest.mark.parametrize("path", sorted(TYPED.iterdir()), ids=lambda path: path.name)
+def test_files_as_people_type_them(path):
+    ds = trees.exact(path)
+    assert (ds.nodes, ds.edges, ds.attrs["count"]) == (5, 6, 11)
+
+
+def test_labels_come_through_as_typed():
+    assert list(load_graph(TYPED / "tricky-labels.csv").labels) == [
+        "NA",
+        "007",
+        "7",
+        "Elm, old",
+        "Fir",
+    ]
+    assert list(load_graph(TYPED / "sparse-ids.txt").labels) == [1, 20, 300, 4000, 9000000000]
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ("1 2 0.5\n2 3 4\n", [0.5, 4]),
+        ("From;To;W\na;b;0,5\nb;c;4\n", [0.5, 4]),
+        ("a b 0,5\nb c 4,0\n", [0.5, 4]),
+        ("a b {'w': 0.5}\nb c {'w': 4}\n", [0.5, 4]),
+        ("a b 2\nb a 2\nb c 1\nb c 1\n", [2, 2]),  # once each way counts once; repeats add
+        ("a b 2\nb a 3\nb c 1\nc a 0\n", [5, 1]),
+    ],
+)
+def test_weights(text, weights):
+    assert read("g.txt", text, weight="w").weights[[0, -1]].tolist() == weights
+    assert load_graph("g.txt").weights is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("g.txt", "", "empty"),
+        ("g.txt", "# nothing\n", "no edges"),
+        ("g.txt", b"\x89PNG\r\n\x1a\n\0\0", "binary"),
+        ("g.txt", "a,b\n".encode("utf-16"), "UTF-8"),
+        ("g.txt.gz", gzip.compress(b"1 2\n" * 999)[:-12], "ended before"),
+        ("g.txt", "1 2\n2 3\n3", "line 3"),
+        ("g.txt", "a b\nb c\nNew York c\nc a\n", "line 3"),
+        ("g.txt", "# Nodes: 4 Edges: 9\n1 2\n2 3\n", "cut short"),
+        ("g.csv", "Person,Friend\na,b\nb,c\nc,a\n", "line 1 .*header"),
+        ("g.txt", "4 4\n1 2\n1 3\n2 3\n3 4\n", "counts of nodes and edges"),
+        ("g.csv", "1,2\n2,3\n3,1\n3,4\nTotal,4\n", "last line"),
+        ("g.csv", "a,b\n#tag,a\nb,c\n", "line 2 .*comment or an edge"),
+        ("g.txt", "0 1 1 0\n1 0 1 0\n1 1 0 1\n", "adjacency matrix"),
+        ("g.txt", "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", "line 1"),
+        ("g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n", "cut short"),
+        (
+            "g.mtx",
+            f"%%MatrixMarket matrix coordinate pattern symmetric\n{10**12} {10**12} 1\n2 1\n",
+            "limit",
+        ),
+        ("g.csv", "1,2.0\n2,3.0\n3,1.0\n", "2 and 2.0"),
+        ("g.csv", "#REF!,2\n2,3\n3,1\n1,4\n", "line 1"),
+        ("g.csv", ",a,b,c\na,0,1,\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
+        ("g.mtx", "1 2\n", "banner"),
+        ("g.col", f"p edge {10**12} 1\ne 1 2\n", "limit"),
+        ("g.col", "p edge 3 3\ne 1 2\ne 2 4\n", "line 3"),
+        ("g.col", "p edge 3 3\ne 1 2\n", "cut short"),
+        ("g.net", f"*Vertices {10**12}\n*Edges\n1 2\n", "limit"),
+        ("g.gml", "graph [ node [ id 1 ]\n edge [", "line 2"),
+        ("g.graphml", GRAPHML[:-30], "cut short"),
+        ("g.g6", "Bw\nC~\n", "2 graphs.*--index"),
+        ("g.g6", "X}rM\n", "cut short"),
+        ("g.s6", ":~~~~~~~~\n", "limit"),
+        ("g.json", '{"nodes": [{"id": 1}], "links": [{"source": 1, "target": 5}]}', "not listed"),
+        ("g.json", '{"nodes": [', "line 1"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_bad_files_are_named_with_the_cause(name, content, cause):
+    with pytest.raises(ValueError, match=f"cannot read {name}: .*{cause}"):
+        read(name, content)
+
+
+def test_format_and_index_settle_a_doubt():
+    assert read("g.csv", "Person,Friend\na,b\nb,c\nc,a\n", format="edgelist").edges == 4
+    assert read("graphs", "Bw\nC~\n", format="graph6", index=1).edges == 6
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read("g.csv", "a;b;1,234\nb;c;2\n", weight="w")
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_a_damaged_file_gives_a_graph_or_a_clear_error(name):
+    rng, good, refused = random.Random(name), GOOD[name][0].encode(), 0
+    for _ in range(150):
+        at, length = rng.randrange(len(good)), rng.choice([0, 1, 1, 3, 10**6])
+        filling = rng.choice(
+            [
+                b"",
+                b" ",
+                b"\n",
+                b"-",
+                b"0",
+                b'"',
+                b",",
+                b"%",
+                b"\xff",
+                b"1e999",
+                b"9" * 20,
+                b"nan",
+                "²".encode(),
+            ]
+        )
+        try:
+            graph = read(
+                name,
+                good[:at] + filling + good[at + length :],
+                weight=rng.choice([None, None, "w"]),
+            )
+            assert graph.degrees.sum() == 2 * graph.edges and len(set(graph.labels)) == graph.nodes
+        except InputError as error:
+            assert name in str(error)
+            refused += 1
+    assert refused
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(
+    st.lists(
+        st.text("abzÉ7019 ._-'", min_size=1, max_size=5).map(str.strip).filter(bool),
+        min_size=3,
+        max_size=6,
+        unique=True,
+    ),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["source,target", "FROM,TO", "Node 1,Node 2"]),
+)
+def test_any_labels_survive_any_separator(labels, delimiter, newline, header):
+    edges = list(zip(labels, [*labels[1:], labels[0]], strict=True))
+    text = newline.join(delimiter.join(row) for row in [header.split(","), *edges])
+    found = labelled_edges(read("ring.csv", text))
+    assert {frozenset(map(str, edge)) for edge in found} == set(map(frozenset, edges))
