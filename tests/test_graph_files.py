@@ -42,6 +42,29 @@ GOOD = {
     "matrix.txt": ("0 1 1\n1 0 0\n1 0 0\n", {(0, 1), (0, 2)}),
     "matrix.csv": (",a,b,c,d\na,0,1,1,0\nb,1,0,1,0\nc,1,1,0,1\nd,0,0,1,0\n", NAMED),
     "shuffled-matrix.csv": (",D,B,C,A\na,0,1,1,0\nb,0,0,1,1\nc,1,1,0,1\nd,0,0,1,0\n", NAMED),
+    "row-numbers.csv": ("1,0,1,1,0\n2,1,0,1,0\n3,1,1,0,1\n4,0,0,1,0\n", PAW),
+    "r-matrix.csv": (
+        '"","V1","V2","V3","V4"\n"1",0,3,2,0\n"2",3,0,1,0\n"3",2,1,0,1\n"4",0,0,1,0\n',
+        PAW,
+    ),
+    "paired-names.csv": ("source,user1,user2\n9,1,2\n9,1,3\n8,2,3\n8,3,4\n", PAW),
+    "commented-header.txt": ("# time source target\n9 1 2\n9 1 3\n8 2 3\n8 3 4\n", PAW),
+    "cytoscape.sif": ("a\tpp\tb\na\tpp\tc\nb\tpd\tc\nc\tpp\td\n", NAMED),
+    "escapes.gml": ("\n".join(nx.generate_gml(nx.Graph([("café", "A&B")]))), {("A&B", "café")}),
+    "escapes.graphml": (
+        "\n".join(
+            nx.generate_graphml(nx.Graph([("café", "A&B", {"w": 1}), ("café", "c", {"w": 2.5})]))
+        ),
+        {("A&B", "café"), ("c", "café")},
+    ),
+    "project.paj": (
+        '*Network x\n*Vertices 4\n*Edges :1 "ties"\n1 2\n1 3\n2 3\n3 4\n*Partition p\n*Vertices 4\n1\n1\n2\n2\n',
+        PAW,
+    ),
+    "d3.json": (
+        '{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0, "target": 1}]}',
+        {("a", "b")},
+    ),
     "numbered-matrix.csv": ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", {(0, 1), (0, 2)}),
     "headed-matrix.csv": ("a,b,c,d\n0,1,1,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n", NAMED),
     "savetxt.txt": (
@@ -154,6 +177,13 @@ def test_weights(text, weights):
         ("g.csv", "1,2.0\n2,3.0\n3,1.0\n", "2 and 2.0"),
         ("g.csv", "#REF!,2\n2,3\n3,1\n1,4\n", "line 1"),
         ("g.csv", ",a,b,c\na,0,1,\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
+        ("g.csv", "id,a,b,c\na,NA,1,1\nb,1,NA,0\nc,1,0,NA\n", "adjacency matrix"),
+        ("g.txt", "0 3 2 0 1\n3 0 1 0 1\n2 1 0 1 0\n", "adjacency matrix"),
+        ("g.csv", "0,1,2\n1,2,3\n2,3,1\n3,3,4\n", "row numbers"),
+        ("g.txt", "[1, 2]\n[2, 3]\n", "brackets"),
+        ("g.txt", "a binds b\nb binds c\nc blocks a\nc binds d\n", "kind of edge"),
+        ("g.csv", "0,1\na,b\nb,c\nc,a\n", "line 1 .*header"),
+        ("g.net", "*Vertices 2\n*Edges\n1 2\n" * 2, "2 graphs"),
         ("g.mtx", "1 2\n", "banner"),
         ("g.col", f"p edge {10**12} 1\ne 1 2\n", "limit"),
         ("g.col", "p edge 3 3\ne 1 2\ne 2 4\n", "line 3"),

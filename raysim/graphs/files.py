@@ -11,8 +11,10 @@ from typing import Any
 
 from raysim.errors import InputError, unknown
 from raysim.graphs import formats
+from raysim.graphs.edge_lists import read_edge_list
+from raysim.graphs.matrices import read_matrix
 from raysim.graphs.simplify import EdgeList
-from raysim.graphs.tables import read_edge_list, read_matrix, read_table
+from raysim.graphs.tables import read_table
 from raysim.limits import free_memory, size_text
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -47,6 +49,7 @@ OPENINGS = {
 SPLITTERS: dict[str, Callable[[str], list[str]]] = {
     "graph6": formats.split_graph6,
     "gml": formats.split_gml,
+    "pajek": formats.split_pajek,
     "graphml": formats.split_graphml,
 }
 

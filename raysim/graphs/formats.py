@@ -1,5 +1,6 @@
 """Readers of the named graph formats: a library's wherever one is right, after a check of size."""
 
+import html
 import io
 import json
 import re
@@ -12,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from raysim.errors import InputError
+from raysim.graphs.edge_lists import parse_weights, typed_labels
 from raysim.graphs.layout import numbered_lines
 from raysim.graphs.objects import from_igraph, from_matrix, from_networkx
 from raysim.graphs.simplify import EdgeList
-from raysim.graphs.tables import parse_weights, typed_labels
 from raysim.limits import require_graph_size
 
 
@@ -86,7 +87,11 @@ def read_dimacs(text: str, weight: str | None) -> EdgeList:
 
 
 def _label_text(label: Any) -> str:
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+    return (
+        str(int(label))
+        if isinstance(label, float) and label.is_integer()
+        else re.sub(r"&#\w+;", lambda found: html.unescape(found[0]), str(label))
+    )
 
 
 def _read_with_igraph(text: str, format: str, names: list[str], weight: str | None) -> EdgeList:
@@ -136,7 +141,25 @@ def split_graphml(text: str) -> list[str]:
 def read_graphml(text: str, weight: str | None) -> EdgeList:
     if not re.search(r"</graphml>", text):
         raise InputError("it is cut short, or not GraphML: the closing </graphml> is missing")
-    return _read_with_igraph(text, "GraphML", ["name", "id"], weight)
+    # networkx declares an attribute twice if some of its values are integers and some are not.
+    first_ids: dict[tuple[str, str], str] = {}
+    for tag in re.findall(r"<key\s[^>]*/>", text):
+        key = dict(re.findall(r'([\w.]+)="(.*?)"', tag))
+        own_id = key.get("id", "")
+        first_id = first_ids.setdefault((key.get("for", ""), key.get("attr.name", own_id)), own_id)
+        as_text = re.sub(r'attr.type="\w+"', 'attr.type="string"', tag)
+        text = text.replace(tag, as_text if first_id == own_id else "")
+        text = text.replace(f'key="{own_id}"', f'key="{first_id}"')
+    edges = _read_with_igraph(text, "GraphML", ["name", "id"], weight)
+    return replace(edges, directed=edges.directed or 'directed="true"' in text)
+
+
+def split_pajek(text: str) -> list[str]:
+    """A project file may hold several networks, with partitions and vectors between them."""
+    parts = re.split(r"^(?=[ \t]*\*vertices)", text, flags=re.IGNORECASE | re.MULTILINE)
+    trailer = r"^[ \t]*\*(network|partition|vector|permutation|cluster)(?s:.*)"
+    networks = [part for part in parts[1:] if re.search(r"(?im)^\s*\*(edges|arcs|matrix)", part)]
+    return [re.sub(f"(?im){trailer}", "", network) for network in networks] or [text]
 
 
 def read_pajek(text: str, weight: str | None) -> EdgeList:
@@ -146,6 +169,7 @@ def read_pajek(text: str, weight: str | None) -> EdgeList:
     _declared(size[1])
     if not re.search(r"^\s*\*(edges|arcs|matrix)", text, flags):
         raise InputError("it is cut short: it has no *Edges or *Arcs section")
+    text = re.sub(r"^([ \t]*\*(?:edges|arcs)\w*)[ \t]*:.*", r"\1", text, flags=flags)  # relations
     # igraph makes the whole graph directed, or not, by the last section it meets.
     sections = re.split(r"^(?=[ \t]*\*(?:edges|arcs))", text, flags=flags)
     filled = [part for part in sections[1:] if part.partition("\n")[2].strip()] or sections[1:2]
@@ -198,7 +222,9 @@ def read_json(text: str, weight: str | None) -> EdgeList:
         if keys[0] == "adjacency":
             graph = nx.adjacency_graph(data, multigraph=False)
         else:
-            graph = nx.node_link_graph(data, edges=keys[0])
+            graph = nx.node_link_graph(data | {"multigraph": True}, edges=keys[0])
+            if all("id" not in node and "name" in node for node in data["nodes"]):  # as D3 has it
+                graph = nx.relabel_nodes(graph, dict(graph.nodes(data="name")))
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, nx.NetworkXError) as error:
         raise InputError(f"its {keys[0]} are not as networkx writes them ({error!r})") from None
     if len(graph) != len(data["nodes"]):

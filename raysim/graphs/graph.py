@@ -155,7 +155,7 @@ class Graph:
             return Topology(ends[self.classes], degree, np.tile(by_class, 2))
         offsets, neighbours = self.adjacency
         if not regular:
-            return Topology(offsets[:-1].astype(np.uint32), degree, neighbours)
+            return Topology(offsets.astype(np.uint32), None, neighbours)
         is_small = self.max_degree <= MAX_COMPILED_DEGREE
         return Topology(None, (0,) * self.max_degree if is_small else degree, neighbours)
 

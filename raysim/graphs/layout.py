@@ -8,17 +8,26 @@ from dataclasses import dataclass
 from itertools import islice
 
 from raysim.errors import InputError
+from raysim.notes import note
 
 SAMPLE_LINES = 200
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
-_SOURCE = re.compile(r"(source|src|from|tail)(node|vertex)?(id|name)?|(node|vertex|id)(1|a)|u|v1")
-_TARGET = re.compile(r"(target|dst|dest|to|head)(node|vertex)?(id|name)?|(node|vertex|id)(2|b)|v2?")
+# The names of an edge's two ends. Those of the first kind make a row a header.
+_NODE = "(node|vertex)?(id|name)?"
+_WORDS = "source target, src dst, src dest, source dest, from to, tail head, origin destination"
+_END_NAMES = [
+    *((f"{_NODE}{a}{_NODE}", b, a) for a, b in map(str.split, _WORDS.split(", "))),
+    *((f"(node|vertex|id|v){a}", b, a) for a, b in ("12", "ab")),
+    ("u", "v", "u"),
+]
+_LOOSE_END_NAMES = [(".+1", "2", "1"), (".*a", "b", "a"), (f"start{_NODE}", "end", "start")]
 _NOT_AN_END = re.compile(
-    r"|id|index|no|row|edge|edgeid|unnamed0|weight|length|value|date|time|type"
+    r"|index|no|row|edge|edgeid|unnamed0|weight|length|value|date|year|time(stamp)?|type"
 )
+_ARROWS = {"--", "->", "-", "<->", "pp", "pd"}  # between the ends, as in DOT and Cytoscape's SIF
 
 Row = tuple[int, list[str]]  # a line's number and its fields
 
@@ -30,6 +39,8 @@ class Layout:
     width: int
     ends: tuple[int, int]  # the columns of an edge's two nodes
     header: list[str] | None
+    directed: bool
+    sample: list[Row]  # the first edges
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -100,13 +111,22 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _named_ends(fields: list[str]) -> tuple[int, int] | None:
+def named_ends(
+    fields: list[str], names: list[tuple[str, str, str]] = _END_NAMES
+) -> tuple[int, int] | None:
+    """The two columns whose names differ only as `source` and `target` do, or the like."""
     keys = [_key(field) for field in fields]
-    source, target = (
-        next((place for place, key in enumerate(keys) if pattern.fullmatch(key)), None)
-        for pattern in (_SOURCE, _TARGET)
-    )
-    return None if source is None or target is None else (source, target)
+    for pattern, new, old in names:
+        for place, key in enumerate(keys):
+            if re.fullmatch(pattern, key) and (twin := new.join(key.rsplit(old, 1))) in keys:
+                return place, keys.index(twin)
+    return None
+
+
+def preamble(text: str) -> str:
+    """The comments that open the file."""
+    found = re.match(r"(\s*[#%].*\n)*", text[:20_000])
+    return found[0] if found else ""
 
 
 def _is_heading(fields: list[str], below: list[Row]) -> bool:
@@ -135,7 +155,7 @@ def find_layout(text: str) -> Layout:
     numeric_from = 1 + max((k for k, row in enumerate(rows) if not all_numbers(row[1])), default=-1)
     for place, (_, fields) in enumerate(rows[:10]):
         below = rows[place + 1 :]
-        named = _named_ends(fields)
+        named = named_ends(fields)
         is_edge = named and any(
             fields[end] in row for _, row in below if row != fields for end in named
         )
@@ -155,25 +175,45 @@ def find_layout(text: str) -> Layout:
     body = rows[start:]
     if header is not None:
         width = Counter(len(fields) for _, fields in body).most_common(1)[0][0]
-        if len(header) == width - 1 and _counts_up(body):  # R leaves the row names unnamed
+        if len(header) == width - 1 and counts_up(body):  # R leaves the row names unnamed
             header = ["", *header]
         width = max(width, len(header)) if delimiter else width
-    return Layout(delimiter, body[0][0], width, _find_ends(header, body, width), header)
+    elif comments := preamble(text).strip():
+        last = split(comments.splitlines()[-1].lstrip("#% \t"), delimiter)
+        header = last if len(last) == width and named_ends(last) else None
+    kinds = [
+        field.casefold()
+        for name, field in zip(header or [], body[0][1], strict=False)
+        if _key(name) == "type"
+    ]
+    ends = _find_ends(header, body, width)
+    return Layout(delimiter, body[0][0], width, ends, header, "directed" in kinds, body)
 
 
-def _counts_up(rows: list[Row]) -> bool:
+def counts_up(rows: list[Row]) -> bool:
     firsts = [fields[0] for _, fields in rows]
     return any(firsts == [str(k + base) for k in range(len(rows))] for base in (0, 1))
 
 
 def _find_ends(header: list[str] | None, body: list[Row], width: int) -> tuple[int, int]:
     if header and len(header) == width:
-        if named := _named_ends(header):
+        if named := named_ends(header):
             return named
-        others = [k for k, name in enumerate(header) if not _NOT_AN_END.fullmatch(_key(name))]
-        if len(others) >= 2:
-            return others[0], others[1]
-    is_indexed = width > 2 and len(body) > 1 and _counts_up(body)
+        if width == 2:
+            return 0, 1
+        keys = [_key(name) for name in header]
+        keys[0] = "" if keys[0] == "id" and counts_up(body) else keys[0]
+        others = [place for place, key in enumerate(keys) if not _NOT_AN_END.fullmatch(key)]
+        ends = named_ends(header, _LOOSE_END_NAMES) or tuple(others[:2])
+        if len(ends) < 2:
+            raise InputError(
+                "its header does not say which columns are nodes; name them source and target"
+            )
+        note(f"taking the columns {header[ends[0]]!r} and {header[ends[1]]!r} as each edge's nodes")
+        return ends[0], ends[1]
+    if width > 2 and all(fields[1:2] and fields[1] in _ARROWS for _, fields in body):
+        return 0, 2
+    is_indexed = width > 2 and len(body) > 1 and counts_up(body)
     if is_indexed and not any(NUMBER.fullmatch(x) for _, fields in body for x in fields[1:3]):
         return 1, 2
     return 0, 1

@@ -12,7 +12,7 @@ from raysim.graphs.files import read_file
 from raysim.graphs.graph import Graph
 from raysim.graphs.objects import from_object
 from raysim.graphs.simplify import simplify
-from raysim.notes import note
+from raysim.notes import note, printable
 from raysim.parameters import parse_count, parse_flag
 
 
@@ -20,7 +20,7 @@ def graph_file(source: Any, folder: Path = Path()) -> Path | None:
     """The file that `source` names, if it names a file rather than a family."""
     if not isinstance(source, str | os.PathLike):
         return None
-    path = folder / Path(source).expanduser()
+    path = folder / os.path.expanduser(source)  # noqa: PTH111 - Path's raises on ~name
     if isinstance(source, str):
         if family_of(source) in FAMILIES and (":" in source or source.lower() == "petersen"):
             return None
@@ -65,7 +65,7 @@ def load_graph(
     undirected = parse_flag("undirected", undirected)
     if path := graph_file(source):
         index = None if index is None else parse_count("index", index, least=0)
-        name = path.name if index is None else f"{path.name}[{index}]"
+        name = printable(path.name) + ("" if index is None else f"[{index}]")
         graph = simplify(name, read_file(path, format, index, weight), undirected, weight)
     elif format is not None or index is not None:
         raise InputError("format and index are for graph files, and this graph is not one")

@@ -1,0 +1,179 @@
+"""Reading an edge list whose layout is known."""
+
+import ast
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from raysim.errors import InputError
+from raysim.graphs.graph import Array
+from raysim.graphs.layout import (
+    ATTRIBUTES,
+    Layout,
+    find_layout,
+    is_comment,
+    numbered_lines,
+    preamble,
+    split,
+)
+from raysim.graphs.simplify import INTEGER, EdgeList
+
+
+def typed_labels(labels: Sequence[str]) -> Sequence[str] | Array:
+    """Integers if every label is one, written plainly; otherwise the text as typed."""
+    if all(INTEGER.fullmatch(label) for label in labels):
+        return np.array([int(label) for label in labels], np.int64)
+    return labels
+
+
+def parse_weights(texts: list[str], lines: Sequence[int]) -> Array:
+    """Numbers written with a decimal point or, all of them, with a decimal comma."""
+    if commas := [place for place, text in enumerate(texts) if "," in text]:
+        grouped = all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", texts[place]) for place in commas)
+        if grouped or any("." in text for text in texts):
+            raise InputError(
+                f"line {lines[commas[0]]}: the comma in {texts[commas[0]]!r} may mark decimals or "
+                "thousands; write the weights with a decimal point and no grouping"
+            )
+    weights = np.empty(len(texts))
+    for place, text in enumerate(texts):
+        try:
+            weights[place] = float(text.replace(",", "."))
+        except ValueError:
+            raise InputError(f"line {lines[place]}: the weight {text!r} is not a number") from None
+    return weights
+
+
+def _weight_column(layout: Layout, weight: str) -> int:
+    if layout.header is not None:
+        names = [name.casefold() for name in layout.header]
+        if weight.casefold() not in names:
+            raise InputError(f"it has no column {weight!r}; it has {', '.join(layout.header)}")
+        return names.index(weight.casefold())
+    if re.fullmatch("[1-9]", weight):
+        return int(weight) - 1
+    column = max(layout.ends) + 1
+    if layout.width > column + 1 and weight.casefold() != "weight":
+        raise InputError(f"no header says which column is {weight!r}; give the column's number")
+    return column
+
+
+def _weight_text(number: int, line: str, fields: list[str], column: int, weight: str) -> str:
+    if found := ATTRIBUTES.search(line):
+        try:
+            return str(ast.literal_eval(found[1])[weight])
+        except (KeyError, ValueError, SyntaxError, TypeError):
+            pass
+    elif column < len(fields):
+        return fields[column]
+    raise InputError(f"line {number} has no weight {weight!r}")
+
+
+def _read_integers(text: str, layout: Layout, weight: str | None) -> EdgeList | None:
+    """The quick way, for tables of plain numbers. None if anything in this one is otherwise."""
+    start = 0
+    for _ in range(layout.first_line - 1):
+        start = text.index("\n", start) + 1
+    column = _weight_column(layout, weight) if weight else 0
+    if weight and (column >= layout.width or column in layout.ends):
+        return None
+    kinds = [(f"f{k}", np.int64 if k in layout.ends else float) for k in range(layout.width)]
+    blocks = []
+    while start < len(text):
+        stop = text.find("\n", start + 2**22) + 1 or len(text)
+        block, start = text[start:stop], stop
+        # A label such as 007 or +7 would lose its spelling.
+        codes = np.frombuffer(f" {block} ".encode(), np.uint8)
+        opens = np.flatnonzero((codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10))
+        before = codes[opens]
+        is_inside = (before - ord("0") < 10) | (before == ord("."))
+        if not is_inside.all() or "+" in block or re.search(r"-0(?!\.)", block):
+            return None
+        if block.strip():
+            try:
+                lines = block.split("\n")
+                blocks.append(np.loadtxt(lines, kinds, None, layout.delimiter, ndmin=1))
+            except ValueError:
+                return None
+    table = np.concatenate(blocks)
+    ends = np.concatenate([table[f"f{end}"] for end in layout.ends])
+    if ends.min() >= 0 and ends.max() < 4 * len(ends):
+        is_used = np.zeros(ends.max() + 1, bool)
+        is_used[ends] = True
+        labels, ends = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[ends]
+    else:
+        labels, ends = np.unique(ends, return_inverse=True)
+    weights = table[f"f{column}"].copy() if weight else None
+    return EdgeList(labels, ends[: len(table)], ends[len(table) :], weights)
+
+
+def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
+    """Line by line, with every label as typed and every fault located."""
+    position: dict[str, int] = {}
+    ends, lines, weights = array("q"), array("q"), []
+    delimiter, width, (first, second) = layout.delimiter, layout.width, layout.ends
+    least = max(layout.ends) + 1 if delimiter and layout.header else width
+    column = _weight_column(layout, weight) if weight else 0
+    if weight and column in layout.ends:
+        raise InputError(
+            f"the weight {weight!r} is not a third column, beside the edge's two nodes"
+        )
+    hashtag = None
+    for number, line in numbered_lines(text):
+        if is_comment(line):
+            looks_like_edge = line[1:2].isalpha() and len(split(line, delimiter)) == width
+            if looks_like_edge and (number > layout.first_line or not layout.header):
+                hashtag = hashtag or (number, line)
+            continue
+        if number < layout.first_line:
+            continue
+        fields = split(line, delimiter)
+        if not fields or fields == layout.header:
+            continue
+        if not least <= len(fields) <= width or not (fields[first] and fields[second]):
+            if number == layout.first_line and not fields[0] and width > 3:
+                raise InputError(
+                    "it begins like an adjacency matrix, but is not a square of numbers"
+                )
+            raise InputError(
+                f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
+                f"others have {width}; is it cut short, or does a label need quotes?"
+            )
+        ends.append(position.setdefault(fields[first], len(position)))
+        ends.append(position.setdefault(fields[second], len(position)))
+        if weight:
+            lines.append(number)
+            weights.append(_weight_text(number, line, fields, column, weight))
+
+    names = list(position)
+    labels, pairs = typed_labels(names), np.frombuffer(ends, np.int64)
+    if isinstance(labels, np.ndarray):
+        labels, rank = np.unique(labels, return_inverse=True)
+        pairs = rank[pairs]
+    elif hashtag and not re.match(r"[#%](source|from|src|node)", hashtag[1], re.IGNORECASE):
+        raise InputError(
+            f"line {hashtag[0]} ({hashtag[1][:60]!r}) may be a comment or an edge; put the label "
+            f"in quotes, or a space after the {hashtag[1][0]}"
+        )
+    return EdgeList(
+        labels, pairs[::2], pairs[1::2], parse_weights(weights, lines) if weight else None
+    )
+
+
+def read_edges(text: str, layout: Layout, weight: str | None) -> EdgeList:
+    edges = _read_integers(text, layout, weight) or _read_labels(text, layout, weight)
+    opening = preamble(text)
+    if re.match(r"%\s*bip\b", opening):  # KONECT numbers each side of a bipartite graph from 1
+        (left, u), (right, v) = (np.unique(x, return_inverse=True) for x in (edges.u, edges.v))
+        labels = [f"left {edges.labels[k]}" for k in left]
+        labels += [f"right {edges.labels[k]}" for k in right]
+        return EdgeList(labels, u, v + len(left), edges.weights)
+    directed = re.search(r"\A%\s*asym\b|^#\s*Directed graph", opening, re.MULTILINE)
+    return replace(edges, directed=bool(directed) or layout.directed)
+
+
+def read_edge_list(text: str, weight: str | None) -> EdgeList:
+    return read_edges(text, find_layout(text), weight)
