@@ -44,7 +44,7 @@ def seconds(action, repeats=1):
 def rate(run, size, budget=1.0):
     """Units per second of run(size), warm, with the size grown until a run fills the budget."""
     run(size)
-    while (taken := seconds(lambda: run(size))) < budget / 2:  # noqa: B023
+    while (taken := seconds(lambda: run(size))) < budget / 2:
         size = int(size * min(budget / taken, 30))
     return size / min(taken, seconds(lambda: run(size), 2))
 

@@ -96,7 +96,7 @@ def accuracy():
                 )
 
             run(10**5)
-            taken = seconds(lambda: run(steps))  # noqa: B023
+            taken = seconds(lambda: run(steps))
             costs.append(taken * float(np.nansum(found[-1].stein_se ** 2)))
         row(f"`{name}`", f"{costs[0]:.2g}", f"{costs[1]:.2g}", f"{costs[1] / costs[0]:.1f}")
 

@@ -9,10 +9,10 @@ from common import hardware
 JOBS = ("estimate", "voter", "sample", "trees", "cover", "glauber", "colorings")
 SECTIONS = {
     "accuracy": rates.accuracy,
+    "shapes": rates.shapes,
     "programs": programs.whole_programs,
     "ray": programs.two_workers,
     "reducer": programs.reducer,
-    "shapes": rates.shapes,
     "growth": programs.growth,
 }
 

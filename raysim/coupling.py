@@ -20,10 +20,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
-from scipy.sparse.linalg import spsolve
 
 from raysim.errors import InputError
 from raysim.limits import require_memory
+from raysim_kernels.elimination import balance
 
 __all__ = [
     "Contraction",
@@ -40,7 +40,7 @@ Array: TypeAlias = NDArray[Any]
 Law: TypeAlias = Mapping[Any, Any]
 TOLERANCE = 1e-9  # on sums of floating-point probabilities
 MAX_STATES = 2_000_000
-MAX_SOLVED_STATES = 20_000
+MAX_SOLVED_STATES = 5000
 MAX_STEPS = 10**7
 
 
@@ -225,14 +225,17 @@ def stationary_law(matrix: Any) -> Array:
     """The stationary law of a chain that has only one."""
     chain = _chain(matrix)
     recurrent = _recurrent_states(chain)
-    if len(recurrent) > MAX_SOLVED_STATES:
+    inside, law = chain[recurrent][:, recurrent], np.zeros(chain.shape[0])
+    if np.abs(inside.sum(axis=0) - inside.sum(axis=1)).max() < 1e-15 and inside.data.min() > 1e-6:
+        law[recurrent] = 1  # doubly stochastic
+    elif len(recurrent) > MAX_SOLVED_STATES:
         raise InputError(f"the chain has over {MAX_SOLVED_STATES:,} recurrent states; pass law=")
-    # With the first state's mass fixed at 1, the other balance equations determine the rest.
-    balance = (sparse.eye_array(len(recurrent)) - chain[recurrent][:, recurrent]).T.tocsc()
-    law = np.zeros(chain.shape[0])
-    law[recurrent[0]] = 1
-    if len(recurrent) > 1:
-        law[recurrent[1:]] = spsolve(balance[1:, 1:], -balance[1:, [0]].toarray()).clip(0)
+    else:
+        solved = np.zeros(len(recurrent))
+        balance(inside.toarray(), solved)
+        law[recurrent] = solved
+    if not np.isfinite(law).all():
+        raise InputError("the chain's probabilities span more than floating point holds; pass law=")
     return law / float(law.sum())
 
 
@@ -241,6 +244,7 @@ def _distances(matrix: Any, start: int | None, law: Any) -> Iterable[float]:
     chain = _chain(matrix)
     size = chain.shape[0]
     target = (stationary_law(chain) if law is None else np.asarray(law, float))[:, None]
+    _require_law(target.ravel(), "the given law")
     forwards = chain.T.tocsr()
     if target.shape != (size, 1) or not np.abs(forwards @ target - target).sum() <= 1e-8:
         raise InputError("the given law is not stationary for this chain")
@@ -248,7 +252,7 @@ def _distances(matrix: Any, start: int | None, law: Any) -> Iterable[float]:
         require_memory(32 * size**2, f"following all {size:,} starts", "choose one with start=")
     elif not 0 <= start < size:
         raise InputError(f"start must be the number of a state, from 0 to {size - 1}, not {start}")
-    laws = np.eye(size) if start is None else np.eye(size, 1, -start)
+    laws = np.eye(size) if start is None else np.eye(size, 1, -int(start))
     while True:
         yield float(np.abs(laws - target).sum(0).max() / 2)
         laws = forwards @ laws

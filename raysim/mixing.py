@@ -44,9 +44,14 @@ def is_curve_affordable(transitions: float, t: Array) -> bool:
     return bool((transitions + 10_000) * t[-1] <= 5e9)
 
 
+def _hardly_parted(times: Array) -> bool:
+    return bool(np.count_nonzero(times) < min(FEW, len(times)))
+
+
 def upper_bound(times: Array, met: Array, lag: int, t: Array) -> dict[str, xr.Variable]:
     upper, error = np.ones(len(t)), np.full(len(t), np.nan)
-    if met.all():  # a pair that has not met might add any amount, which leaves only the bound 1
+    # A pair that has not met might add any amount; so might the rare ones that a short lag hides.
+    if met.all() and not _hardly_parted(times):
         ordered = np.sort(times)
         for place, now in enumerate(t):
             terms = (ordered[np.searchsorted(ordered, now, "right") :] - now - 1) // lag + 1.0
@@ -107,6 +112,11 @@ def summarise(ds: xr.Dataset) -> Summary:
             "Some pairs had not met at max_steps, so nothing better than tv_upper = 1 can be "
             "claimed. Raise max_steps."
         )
+    elif _hardly_parted(ds.coupling_time.values):
+        remarks.append(
+            "Hardly any copy was away from its start after the lag, so nothing better than "
+            "tv_upper = 1 can be claimed. Use a longer lag, or more draws."
+        )
     elif float(ds.coupling_time.mean()) > ds.lag:
         remarks.append(
             "Pairs took longer to meet than the lag; a longer lag would tighten the bound."
@@ -126,5 +136,5 @@ def draw_mixing(ds: xr.Dataset, ax: Any) -> None:
         ax.plot(t, ds.tv_exact, color="black", label="true distance")
     if "tv_bound" in ds:
         ax.plot(t, ds.tv_bound, "--", color=RED, label=ds.tv_bound.long_name)
-    ax.set_ylim(0, 1.05)
-    dress(ax, ds.t.long_name, "total-variation distance", ds.graph)
+    ax.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
+    dress(ax, ds.t.long_name, "total-variation distance", ds.graph, "upper right")

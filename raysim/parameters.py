@@ -5,7 +5,7 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -92,7 +92,9 @@ def text(help: str, metavar: str) -> Kind:
 
 
 def _whole_numbers(name: str, value: Any, least: int) -> list[int] | dict[str, int]:
-    if isinstance(value, Mapping):
+    if "node" in getattr(value, "coords", ()):  # part of an earlier result
+        value = value.to_series()
+    if hasattr(value, "items"):  # a mapping, or a pandas Series
         return {str(node): parse_count(name, x, least, 2**31) for node, x in value.items()}
     if not isinstance(value, Iterable) or isinstance(value, str):
         raise InputError(f"{name} must give a whole number for each node, not {value!r}")

@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import raysim
-from raysim.engine import in_process
+from raysim.engine import in_process, ledger
 from raysim.engine.checkpoint import Checkpoint
 from raysim.errors import Interrupted
 
@@ -68,6 +68,21 @@ def test_a_run_stopped_just_after_publishing_is_tidied(folder, monkeypatch):
         patch.setattr(Checkpoint, "discard", lambda self: None)
         finished = raysim.resume("x.nc")
     assert folder.exists() and raysim.resume("x.nc").identical(finished) and not folder.exists()
+
+
+def test_a_chunk_that_was_half_folded_in_is_not_saved(monkeypatch):
+    real = ledger.add_sums
+
+    def add_and_fail(totals, sums):
+        real(totals, sums)
+        raise MemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr(ledger, "add_sums", add_and_fail)
+        raysim.antivoter.estimate("petersen", steps=1000, rng=1, output="x.nc")
+    with pytest.raises(ValueError, match="HOST:PORT"):
+        raysim.resume("x.nc", address="mistyped")
+    assert raysim.resume("x.nc").equals(raysim.antivoter.estimate("petersen", steps=1000, rng=1))
 
 
 def test_a_sweep_resumes_without_its_graph_file(monkeypatch):

@@ -115,7 +115,7 @@ def test_too_few_colours(graph, colors):
 
 def test_the_work_limit_stops_the_run_and_resuming_loses_nothing(tmp_path):
     run = {"colors": 5, "method": "bounding", "sweeps": 1, "draws": 300, "rng": 6}
-    with pytest.raises(raysim.RunError, match="more colours.*same seed.*work-limit"):
+    with pytest.raises(raysim.RunError, match=r"more colours.*same seed.*work-limit"):
         colorings.sample(C4, **run, work_limit=100, output="x.nc")
     assert not (tmp_path / "x.nc").exists()
     assert raysim.resume("x.nc", work_limit=10**6).equals(colorings.sample(C4, **run))
@@ -167,7 +167,7 @@ def test_colours_from_few_random_bits_are_unbiased(colors):
 def test_epsilon_sets_the_run_length_only_where_the_theorem_applies():
     ds = colorings.walk(C4, colors=5, epsilon=0.001, draws=20_000, lanes=1, rng=9)
     assert ds.steps == np.ceil(4 * 5 * np.log(4 / 0.001)) and fit(C4, 5, ds.color) > FIT
-    with pytest.raises(ValueError, match="Theorem 4.9"):
+    with pytest.raises(ValueError, match=r"Theorem 4\.9"):
         colorings.walk(C4, colors=4, epsilon=0.01)
 
 
@@ -227,3 +227,10 @@ def test_theorems_4_8_and_4_9(kind, least):
 def test_frozen_pairs_never_meet():
     ds = colorings.couple("complete:3", colors=3, max_steps=500, draws=5)
     assert not ds.met.any() and (ds.coupling_time == 500).all()
+
+
+def test_a_start_with_labels_is_read_by_label():
+    graph = nx.path_graph("abc")
+    first = colorings.sample(graph, colors=9, draws=1, rng=1).color[0]
+    for start in first[::-1], first.to_series()[::-1], first.to_series().to_dict():
+        assert (colorings.walk(graph, colors=9, steps=0, start=start).color[0] == first).all()

@@ -71,7 +71,7 @@ def test_every_kind_of_object_gives_the_same_graph():
 
 def test_one_way_arcs_are_refused_unless_undirected():
     for source in nx.DiGraph([("a", "b"), ("b", "a"), ("b", "c")]), np.triu(np.ones((3, 3))):
-        with pytest.raises(ValueError, match="one-way arcs.*--undirected"):
+        with pytest.raises(ValueError, match=r"one-way arcs.*--undirected"):
             load_graph(source)
         assert load_graph(source, undirected=True).components == 1
 

@@ -3,6 +3,7 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import stats
 
 import raysim
 from oracles import KITE, PAW, spin_law, spin_matrix
@@ -122,3 +123,23 @@ def test_the_curve_of_a_two_state_chain():
 def test_bad_chains(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_stationary_laws_with_rare_states_and_deep_valleys():
+    n = 200
+    states, urn = coupling.transition_matrix(
+        lambda x: {x: 0.5, x + 1: (n - x) / 2 / n, x - 1: x / 2 / n}, [0]
+    )
+    np.testing.assert_allclose(
+        coupling.stationary_law(urn), stats.binom.pmf(states, n, 0.5), rtol=1e-9
+    )
+    weights = np.exp(5 * (np.arange(41) - 20) ** 2 / 40)
+    moves = 0.3 * np.minimum(weights / weights[:, None], 1) * (np.eye(41, k=1) + np.eye(41, k=-1))
+    np.testing.assert_allclose(
+        coupling.stationary_law(moves + np.diag(1 - moves.sum(1))), weights / weights.sum()
+    )
+
+
+def test_a_lag_too_short_to_part_the_copies_claims_nothing():
+    ds = voter.mixing("cycle:6", mutation=(1e-6, 1e-6), lag=100, rng=1)
+    assert (ds.tv_upper == 1).all() and "longer lag" in raysim.summary(ds)["remarks"][0]

@@ -127,3 +127,12 @@ def test_consensus_times(graph, start):
     assert (
         errors_from(voter.couple(graph, start=start, draws=200_000, rng=4).coupling_time, truth) < 4
     )
+
+
+def test_the_error_bound_notices_a_second_peak_that_no_chain_saw():
+    runs = [
+        voter.estimate("cycle:8", mutation=(1e-7, 1e-5), tolerance=0.005, steps=10**6, rng=k)
+        for k in range(20)
+    ]
+    assert sum(bool(ds.stein[8] == 0) for ds in runs) > 5
+    assert all(ds.stein_tv_error < ds.stein_tv_bound and ds.stopped_by == "steps" for ds in runs)

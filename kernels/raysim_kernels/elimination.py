@@ -1,4 +1,4 @@
-"""Determinants modulo a prime, from which whole ones are pieced together."""
+"""Gaussian elimination that loses nothing to cancellation."""
 
 from raysim_kernels.compiler import inline, kernel
 from raysim_kernels.random import Array
@@ -36,3 +36,30 @@ def determinant_modulo(matrix: Array, prime: int) -> int:
             for column in range(own.size if factor else 0):
                 own[column] -= factor * top[column]
     return determinant
+
+
+@kernel
+def balance(chain: Array, law: Array) -> None:
+    """An irreducible chain's stationary law, unnormalised (Grassmann, Taksar and Heyman).
+
+    States are cut out one at a time, which overwrites the matrix. The chance of leaving a state is
+    a sum, and never 1 less the chance of staying.
+    """
+    n = len(chain)
+    for k in range(n - 1, 0, -1):
+        onwards, leaving = chain[k, :k], 0.0
+        for chance in onwards:
+            leaving += chance
+        for row in range(k):
+            own = chain[row]
+            own[k] = through = own[k] / leaving
+            for column in range(k if through else 0):
+                own[column] += through * onwards[column]
+    law[0] = 1.0
+    for k in range(1, n):
+        mass = 0.0
+        for row in range(k):
+            mass += law[row] * chain[row, k]
+        law[k] = mass
+        for row in range(k + 1 if mass > 1 else 0):  # keep the largest at 1, against overflow
+            law[row] /= mass

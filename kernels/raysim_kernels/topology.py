@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 from numpy import uint64
 
 from raysim_kernels.compiler import inline, view
-from raysim_kernels.random import HALF, Array, Generator, Word, next_word, scale
+from raysim_kernels.random import HALF, ONE, Array, Generator, Word, next_word, scale
 from raysim_kernels.simd import extending, types
 
 
 class Topology(NamedTuple):
     """Node v's neighbours are `neighbours[first[v]:][:degree[v]]`. Runs may overlap.
 
+    If each run ends where the next begins, `degree` is None and `first` has one more entry.
     On a regular graph `degree` is one number, and `first` may be None, which stands for
     v · degree. A small degree may be given as a tuple of that length, which makes it known to
     the compiler. Kernels are compiled apart for each form, and spare the look-ups.
@@ -33,6 +34,8 @@ def first_of(graph: Topology, node: Word) -> Word:
 def _compile_degree_of(graph: Any, node: Any) -> Any:
     if isinstance(graph.types[1], types.Array):
         return lambda graph, node: uint64(graph.degree[uint64(node)])
+    if graph.types[1] == types.none:
+        return lambda graph, node: first_of(graph, uint64(node) + ONE) - first_of(graph, node)
     if isinstance(graph.types[1], types.BaseTuple):
         return lambda graph, node: uint64(len(graph.degree))
     return lambda graph, node: uint64(graph.degree)

@@ -35,7 +35,7 @@ def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
 def _times_by_colours(tree: xr.DataTree, ax: Axes) -> None:
     for name, cases, style in series(tree, lambda case: case.coupling):
         draw_series(ax, tree, cases, "colors", "mean_coupling_time", f"{name} coupling", **style)
-        label = f"{name}: lower bound, as some pairs never met"
+        label = f"{name}: lower bound, as some pairs did not meet"
         draw_series(
             ax,
             tree,

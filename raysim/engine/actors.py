@@ -22,6 +22,7 @@ from raysim.limits import require_memory
 from raysim.notes import note
 
 DEPTH = 2  # chunks in flight per actor: one running, one ready
+KEPT_REPLICAS = 8  # by each actor, in a sweep
 ACTOR_BYTES = 200 * 10**6
 LONGEST_CHUNK_SECONDS = 3.0
 SURVEY_SECONDS = 2.0
@@ -34,7 +35,7 @@ class _Actor:
     loading: Any  # the call that loads the code, until it has returned
     asked_at: float = field(default_factory=time.monotonic)
     chunks: dict[Any, Chunk] = field(default_factory=dict)  # by call, oldest first
-    cases: set[int] = field(default_factory=set)
+    cases: deque[int] = field(default_factory=lambda: deque(maxlen=KEPT_REPLICAS))
 
 
 def _last_line(error: Exception) -> str:
@@ -83,9 +84,9 @@ class ActorPool:
             if chunk.case not in self._stored:
                 self._stored[chunk.case] = ray.put(self._replicas[chunk.case])
             replica = self._stored[chunk.case]
-            actor.cases.add(chunk.case)
+            actor.cases.append(chunk.case)
         seconds = min(0.5 + self.size / 300, LONGEST_CHUNK_SECONDS)  # longer spares the reducer
-        call = actor.handle.advance.remote(chunk, seconds, replica)
+        call = actor.handle.advance.remote(chunk, seconds, replica, list(actor.cases))
         actor.chunks[call], self._calls[call] = chunk, actor
         self._offer(actor)
         self._first_sent_at = self._first_sent_at or time.monotonic()
@@ -139,7 +140,8 @@ class ActorPool:
         if actor.loading is not None:
             del self._calls[actor.loading]
             self._failed_starts += 1
-            if self._failed_starts > ATTEMPTS * self.size and not self._heard_back:
+            has_workers = any(other.loading is None for other in self._actors)
+            if self._failed_starts > ATTEMPTS * self.size and not has_workers:
                 raise RunError(f"workers keep dying as they start: {_last_line(error)}")
         note("a worker was lost; its chunks will be run again")
         for place, (call, chunk) in enumerate(actor.chunks.items()):

@@ -1,5 +1,6 @@
 """The folder in which an unfinished run is kept. The format is described in docs/results.md."""
 
+import contextlib
 import hashlib
 import os
 import secrets
@@ -28,6 +29,16 @@ def _pack_array(array: Any) -> Any:
 def _unpack_array(code: int, data: bytes) -> Any:
     dtype, shape, raw = msgpack.unpackb(data)
     return np.frombuffer(raw, dtype).reshape(shape).copy()
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a renaming survive a power cut, where the system can."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 class Checkpoint:
@@ -66,6 +77,8 @@ class Checkpoint:
         return self._track(parts)
 
     def save(self) -> None:
+        if any(ledger.is_torn for ledger, _ in self._saved):
+            return  # the last checkpoint is the last good one
         for _, journal in self._saved:
             journal.sync()
         entries = [
@@ -113,6 +126,7 @@ class Checkpoint:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self.folder / name)
+        sync_folder(self.folder)
 
     def _read(self, name: str) -> tuple[str, Any]:
         path = self.folder / name

@@ -18,6 +18,7 @@ class Ledger:
     waiting: dict[int, State] = field(default_factory=dict)  # for the next stage
     totals: Totals = field(default_factory=dict)
     work: int = 0
+    is_torn: bool = False  # a chunk is only partly folded in
 
     @property
     def unopened(self) -> int:
@@ -34,10 +35,14 @@ class Ledger:
 
     def fold(self, track: int, outcome: Outcome) -> list[int]:
         """Take in a chunk, and return the tracks that can now go on."""
-        if outcome.rows:
-            self.store.append(
-                outcome.rows
-            )  # first, since a full disk must leave the rest as it was
+        if outcome.rows:  # first, since a full disk must leave the rest as it was
+            self.store.append(outcome.rows)
+        self.is_torn = True
+        tracks = self._advance(track, outcome)
+        self.is_torn = False
+        return tracks
+
+    def _advance(self, track: int, outcome: Outcome) -> list[int]:
         add_sums(self.totals, outcome.sums)
         self.work += outcome.work
         if not outcome.ended:
@@ -53,7 +58,11 @@ class Ledger:
         return sorted(self.running)
 
     def snapshot(self) -> dict[str, Any]:
-        plain = {name: value for name, value in vars(self).items() if name not in ("job", "store")}
+        plain = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("job", "store", "is_torn")
+        }
         return plain | {"totals": {k: [s.start, s.values] for k, s in self.totals.items()}}
 
     @classmethod

@@ -76,14 +76,15 @@ def worker_class() -> type:
                 return f"{socket.gethostname()} cannot run raysim ({type(error).__name__}: {error})"
             return None
 
-        def advance(self, chunk: Any, seconds: float, replica: Any) -> Any:
-            """Run a chunk. The replica comes only with this actor's first chunk of its case."""
+        def advance(self, chunk: Any, seconds: float, replica: Any, kept: list[int]) -> Any:
+            """Run a chunk. A replica comes only if this actor does not have it already."""
             import copy
 
             from raysim.engine.chunks import run_chunk
 
             if replica is not None:  # its arrays arrive read-only, which numba would recompile for
                 self.replicas[chunk.case] = copy.deepcopy(replica)
+            self.replicas = {case: self.replicas[case] for case in kept}
             return run_chunk(self.replicas[chunk.case], chunk, seconds)
 
     return ReplicaActor

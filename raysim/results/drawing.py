@@ -74,7 +74,7 @@ def times_panel(name: str) -> Panel:
     def draw(ds: xr.Dataset, ax: Axes) -> None:
         histogram(ax, ds[name], f"{len(ds[name]):,} draws")
         unmet = "met" in ds and not all(block.all() for block in blocks(ds.met))
-        mean = "lower bound on the mean (some never met)" if unmet else "mean"
+        mean = "lower bound on the mean (some did not meet)" if unmet else "mean"
         mark(ax, Moments.of(ds[name]).mean, mean, "black", "-")
         bounds = [key for key in map(str, ds.data_vars) if key.endswith("bound")]
         for key, colour in zip(bounds, (RED, PURPLE, GREEN, ORANGE), strict=False):

@@ -175,6 +175,12 @@ def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experimen
             isinstance(x, str) for x in listed
         ):
             raise InputError(f"{key} in {source} must be text in quotes, not {value!r}")
+        if (
+            key in GRAPH_KEYS
+            and isinstance(value, list)
+            and any(isinstance(x, list | dict) for x in value)
+        ):
+            raise InputError(f"{key} in {source} must be a value or a list of values")
         if isinstance(value, dict) and not (key in task.kinds and task.kinds[key].is_list):
             raise InputError(f"{key} in {source} must be a value or a list, not a table")
     if "graph" not in keys:

@@ -103,7 +103,7 @@ def require_figure_file(path: Path, figures: Sequence[str], force: bool) -> None
         require_free(file, force)
 
 
-def save_figures(result: Result, path: Path, kind: str | None = None, force: bool = True) -> None:
+def save_figures(result: Result, path: Path, kind: str | None = None, force: bool = False) -> None:
     """A task's panels share one file; each figure of a study has its own."""
     from raysim.results.drawing import new_figure
 

@@ -101,10 +101,16 @@ def launch(
                     record = request.to_record() | {"force": settings.force, "plot": plot}
                     with _work_kept(output), signals.held():
                         ledgers = output.checkpoint.begin(record, jobs)
-                _finish(request, ledgers, output, settings, signals)
+                try:
+                    _finish(request, ledgers, output, settings, signals)
+                except InputError as error:
+                    if not any(ledger.opened for ledger in ledgers):  # a wrong address, say
+                        output.checkpoint.discard()
+                        error.__notes__ = []
+                    raise
             result = open_result(settings.output)
         if settings.plot:
-            save_figures(result, settings.plot)
+            _save_figures(result, settings.plot, settings.output, settings.force)
         return result
 
 
@@ -135,8 +141,9 @@ def resume(
         if not target.checkpoint.exists():
             if not path.exists():
                 raise InputError(f"there is no checkpoint for {path}; run the original command")
+            result = open_result(path)
             note(f"{path} has no checkpoint: its run has finished")
-            return open_result(path)
+            return result
         record = target.checkpoint.read_request()
         target.force = force or record["force"]
         if _run_id(path) == target.checkpoint.run_id:  # it was stopped in the act of finishing
@@ -148,8 +155,20 @@ def resume(
             _finish(request, ledgers, target, settings, signals)
         result = open_result(path)
         if record["plot"]:
-            save_figures(result, Path(record["plot"]), force=target.force)
+            _save_figures(result, Path(record["plot"]), path, target.force)
         return result
+
+
+def _save_figures(result: Result, path: Path, output: Path | None, force: bool) -> None:
+    """A figure that cannot be made must not cost the result."""
+    try:
+        save_figures(result, path, force=force)
+    except (InputError, OSError) as error:
+        if output is None:
+            note(f"no figure was saved: {error}", even_if_quiet=True)
+            return
+        error.add_note(f"The result itself is whole, in {output}.")
+        raise
 
 
 def _run_id(path: Path) -> str | None:
@@ -190,14 +209,10 @@ def _finish(
     with _work_kept(output):
         try:
             _simulate(ledgers, settings, signals, output.checkpoint.save)
-        except BaseException as error:
-            if isinstance(error, InputError) and not any(x.opened for x in ledgers):
-                output.checkpoint.discard()  # such as a wrong address: there is nothing to keep
-            elif ledgers:
-                with (
-                    contextlib.suppress(OSError),
-                    signals.held(),
-                ):  # if it fails, the last one stays
+        except BaseException:
+            # If this save fails too, the one before it stays.
+            with contextlib.suppress(OSError), signals.held():
+                if any(ledger.opened for ledger in ledgers):
                     output.checkpoint.save()
             raise
         if ledgers:

@@ -41,7 +41,11 @@ def _pooled_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
     """Those that all runs agree on, and the total of the draws."""
     first, *rest = (json.loads(run.parameters) for run in runs)
     shared = {key: value for key, value in first.items() if all(x.get(key) == value for x in rest)}
-    return shared | ({"draws": sum(int(run.draws) for run in runs)} if "draws" in first else {})
+    return shared | (
+        {"draws": sum(run.sizes.get("draw") or int(run.draws) for run in runs)}
+        if "draws" in first
+        else {}
+    )
 
 
 def _rows(runs: Sequence[xr.Dataset], columns: dict[str, Column]) -> Iterator[Rows]:

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from raysim.engine.checkpoint import Checkpoint
+from raysim.engine.checkpoint import Checkpoint, sync_folder
 from raysim.errors import InputError, RunError
 from raysim.notes import note
 from raysim.tasks import PathLike
 
 
 def as_path(name: PathLike) -> Path:
-    if not isinstance(name, str | os.PathLike) or "\0" in str(name):
-        raise InputError(f"{name!r} is not a file name")
-    return Path(name).expanduser()
+    if not isinstance(name, str | os.PathLike) or re.search("[\0\ud800-\udfff]", str(name)):
+        raise InputError(f"{name!r} is not a file name that NetCDF can use")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises on ~name
 
 
 def checkpoint_folder(path: Path) -> Path:
@@ -103,4 +103,5 @@ class Output:
         if self.path.exists() and not self.force:
             raise RunError(f"{self.path} appeared during the run; move it away, or use --force")
         self.draft.replace(self.path.resolve())
+        sync_folder(self.path.resolve().parent)  # the new name must outlive the checkpoint
         self.checkpoint.discard()

@@ -115,6 +115,12 @@ class Tallies:
             # The next level holds out/back of this one's mass, the one after as much again...
             beyond = out / np.maximum(back - out, out / self.nodes + np.finfo(float).tiny)
             mass += float((law * beyond)[is_edge].sum())
+        # A second peak may lie beyond a valley. The mean of W is known, and would give it away.
+        mean = float((law * self.levels).sum())
+        shortfall = self.nodes * self.rule.density - mean
+        edge, end = (self.levels[-1], self.nodes) if shortfall > 0 else (self.first, 0)
+        if abs(end - edge) > self.rule.flip and (up[-1] if shortfall > 0 else down[0]) > 0:
+            mass = max(mass, abs(shortfall / ((edge + end) / 2 - mean)))
         return min(mass, 1.0)
 
     def stein_error_bound(self) -> float:

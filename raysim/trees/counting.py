@@ -24,7 +24,7 @@ from raysim.results.facts import Fact, Summary
 from raysim.results.variables import attribute, edge_coordinates, scalar, variable
 from raysim.trees.estimation import edge_facts
 from raysim.trees.walks import weight_chosen
-from raysim_kernels.determinants import MAX_PRIME, determinant_modulo
+from raysim_kernels.elimination import MAX_PRIME, determinant_modulo
 
 MAX_COUNTED_NODES = 500  # as a whole number
 MAX_DENSE_NODES = 5000

@@ -39,14 +39,20 @@ def _estimated_bounds(cover_times: Array, met: Array) -> dict[str, xr.Variable]:
     """A walk that was given up has no cover time, so then there is no estimate."""
     mean = Moments.of(cover_times).mean_fact("", "")
     value, error = (mean.value, 4 * (mean.se or 0.0)) if met.all() else (np.nan, np.nan)
-    return _bounds(value) | {"bound_se": scalar(error, "standard error of Lemma 4.4's bound")}
+    return _bounds(value) | {
+        "bound_se": scalar(error, "standard error of Lemma 4.4's bound"),
+        "mixing_time_limit_se": scalar(4 * error, "standard error of the bound on the mixing time"),
+    }
 
 
 def plan(graph: Graph, seed: int, draws: int, root: str | None, max_steps: int) -> Plan:
     covers = Covers(*Covers.parts(graph, seed, root_position(graph, root)), max_steps)
     means = mean_cover_times(graph)
     is_estimated = means is None and is_known_transitive(graph)
-    what, streamed = "lazy steps until all starts had met", not is_estimated
+    what, streamed = (
+        "lazy steps to the root after covering, by which all starts had met",
+        not is_estimated,
+    )
     column = cover_column(draws, streamed)
     job = meeting_job(
         covers, draws, max_steps, cover_cost(graph), what, streamed, cover_time=column

@@ -4,9 +4,19 @@ import numpy as np
 import xarray as xr
 
 from raysim.mixing import draw_mixing
-from raysim.results.drawing import BLUE, ORANGE, RED, Axes, Panel, count_panel, dress, times_panel
+from raysim.results.drawing import (
+    BLUE,
+    ORANGE,
+    RED,
+    Axes,
+    Panel,
+    count_panel,
+    dress,
+    plain,
+    times_panel,
+)
 from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
-from raysim.results.studies import Study, column, draw_series, family, series
+from raysim.results.studies import Study, column, family, series
 from raysim.results.variables import MAX_DRAWN_EDGES
 
 SHOWN_DRAWS = 3000
@@ -88,14 +98,14 @@ def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
 
 
 def _coupling_by_family(tree: xr.DataTree, ax: Axes) -> None:
-    for name, cases, style in series(tree, family):
-        draw_series(ax, tree, cases, "mean_cover_time", "mean_coupling_time", name, **style)
     covers = column(tree, "mean_cover_time")
-    ends = np.array([np.nanmin(covers), np.nanmax(covers)])
-    ax.plot(ends, 4 * ends, "--", color="grey", label="4 cover times from this root")
-    ax.set(xscale="log", yscale="log")
-    title = "Lemma 4.4 holds for the worst start's cover time only"
-    dress(ax, "mean cover time (plain steps)", "mean coupling time (lazy steps)", title)
+    ratios = column(tree, "mean_coupling_time") / covers
+    for name, cases, style in series(tree, family):
+        ax.plot(covers[cases], ratios[cases], label=plain(name), lw=1.2, **style)
+    ax.axhline(4, linestyle="--", color="grey", label="Lemma 4.4, if the root is the worst start")
+    ax.set(xscale="log", ylim=(0, None))
+    x, y = "mean cover time (plain steps)", "mean coupling time (lazy steps) / mean cover time"
+    dress(ax, x, y, "trees: coupling against cover time", "lower right")
 
 
 STUDIES: dict[str, dict[str, Study]] = {

@@ -7,6 +7,7 @@ import xarray as xr
 
 from raysim.engine.draws import SLICE_MOVES, draw_job
 from raysim.engine.job import Array, State
+from raysim.errors import InputError
 from raysim.graphs.graph import Graph
 from raysim.parameters import MAX_COUNT
 from raysim.plans import Plan, draws_plan
@@ -20,11 +21,18 @@ from raysim.trees.walks import (
 )
 from raysim_kernels.trees import cover, from_the_past, wilson
 
+RAREST_STEP = 1e-12
 SUMMARISED_NODES = 10**7  # over all the trees that a summary looks at
 
 
 def quick_root(graph: Graph) -> int:
     """Wilson's walks take Σ degree(v) · resistance(v, root) steps, so grow from a central hub."""
+    if graph.weights is not None and graph.edges:
+        return int(
+            np.add.reduceat(
+                graph.weights / graph.weights.max(), graph.adjacency.offsets[:-1]
+            ).argmax()
+        )
     hubs = np.flatnonzero(graph.degrees == graph.max_degree)
     if len(hubs) == 1 or graph.is_regular:
         return int(hubs[0])
@@ -37,13 +45,40 @@ def quick_root(graph: Graph) -> int:
     return int(hubs[spread.argmin()])
 
 
+def require_passable(graph: Graph, towards: int | None = None) -> None:
+    """Refuse weights that would keep a walk from this node, or from any, practically for ever."""
+    if (
+        graph.weights is None
+        or not graph.edges
+        or graph.weights.min() / graph.weights.max() > RAREST_STEP
+    ):
+        return
+    from scipy.sparse import csgraph
+
+    steps = graph.matrix().copy()
+    largest = np.repeat(np.maximum.reduceat(steps.data, steps.indptr[:-1]), graph.degrees)
+    steps.data[steps.data <= RAREST_STEP * largest] = 0
+    steps.eliminate_zeros()
+    if towards is None:
+        is_passable = csgraph.connected_components(steps, connection="strong")[0] == 1
+    else:
+        is_passable = len(csgraph.breadth_first_order(steps.T, towards)[0]) == graph.nodes
+    if not is_passable:
+        raise InputError(
+            f"parts of {graph.name} are joined only by edges {RAREST_STEP:g} times as heavy as "
+            "those beside them, which a random walk would never take; contract the heavy edges"
+        )
+
+
 @dataclass(frozen=True)
 class Wilson(TreeSampler):
     grown_from: int
 
     @classmethod
     def on(cls, graph: Graph, seed: int, root: int) -> "Wilson":
-        return cls(*cls.parts(graph, seed, root, weighted=True), quick_root(graph))
+        wilson = cls(*cls.parts(graph, seed, root, weighted=True), quick_root(graph))
+        require_passable(graph, towards=wilson.grown_from)
+        return wilson
 
     def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
         run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
@@ -75,6 +110,7 @@ def plan(
     else:
         kind = AldousBroder if method == "aldous-broder" else FromThePast
         sampler, cost = kind(*kind.parts(graph, seed, position, weighted=True)), 100 * graph.nodes
+        require_passable(graph)
     law = "with chance proportional to the product of the weights" if graph.weight else "uniform"
     dataset = tree_dataset(graph, f"exact: independent spanning trees, {law}")
     job = draw_job(sampler, parent_column(graph, draws), draws, cost)
