@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import raysim
+from raysim.limits import prefixed
 
 HERE = Path(__file__).parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="raysim-benchmark-")
@@ -75,13 +76,7 @@ def peer_rate(python, job, name):
 
 
 def amount(value):
-    if value is None:
-        return "-"
-    for suffix in ("", "k", "M", "G"):
-        if value < 999.5:
-            return f"{value:.3g}{suffix}"
-        value /= 1000
-    return f"{value:.3g}T"
+    return "-" if value is None else prefixed(value)
 
 
 def heading(*cells):

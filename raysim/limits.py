@@ -1,5 +1,6 @@
 """Refusing what cannot fit, before it is allocated."""
 
+import math
 import os
 import shutil
 from pathlib import Path
@@ -12,12 +13,14 @@ MAX_NODES = 10**8
 MAX_EDGES = 10**9
 
 
+def prefixed(value: float, gap: str = "") -> str:
+    """Three digits and a metric prefix."""
+    power = min(int(math.log10(max(value, 1) / 0.9995)) // 3, 6)
+    return f"{value / 1000**power:.3g}{gap}{' kMGTPE'[power].strip()}"
+
+
 def size_text(size: float) -> str:
-    for unit in ("B", "kB", "MB", "GB", "TB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:.3g} PB"
+    return prefixed(size, " ") + "B"
 
 
 def cores() -> int:

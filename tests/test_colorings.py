@@ -76,17 +76,11 @@ def test_the_guarantee_holds_for_ten_thousand_streams():
 @pytest.mark.campaign
 def test_the_guarantee_holds_for_ten_thousand_seeds():
     graph = raysim.load_graph(C4)
-    assert (
-        fit(
-            C4,
-            7,
-            [
-                colorings.sample(graph, colors=7, draws=1, rng=k).color.values[0]
-                for k in range(10_000)
-            ],
-        )
-        > FIT
+    x = np.array(
+        [colorings.sample(graph, colors=7, draws=1, rng=k).color.values[0] for k in range(10_000)]
     )
+    assert (x != np.roll(x, 1, axis=1)).all()
+    assert errors_from(x[:, 0] == x[:, 2], 7 * 6 * 6 / 1302) < 4
 
 
 @pytest.mark.parametrize("colors", [65, 128, 129, 256, 257, 70_000])

@@ -3,18 +3,16 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from rich.console import Console
 
+from raysim.limits import prefixed
 from raysim.notes import is_quiet
 
-
-def _amount(value: float) -> str:
-    for suffix in ("", "k", "M", "G", "T"):
-        if value < 999.5:
-            return f"{value:.3g}{suffix}"
-        value /= 1000
-    return f"{value:.3g}P"
+DELAY_SECONDS = 0.3  # a job that ends sooner needs no bar
+REDRAW_SECONDS = 0.2
 
 
 @contextmanager
@@ -38,16 +36,42 @@ def progress_bar(done: int, total: int, unit: str) -> Iterator[Callable[[int], N
         redirect_stdout=False,
     )
     row = bar.add_task("starting", total=total, completed=done)
-    began = time.monotonic()
+    cell = _NotebookCell() if console.is_jupyter else None
+    due = time.monotonic() + DELAY_SECONDS
 
     def show(work: int) -> None:
-        rate = _amount(bar.tasks[row].speed or 0)
-        bar.update(row, completed=work, description=f"{_amount(work)} {unit}, {rate}/s")
-        if time.monotonic() - began > 0.3:  # a job that ends sooner needs no bar
-            bar.start()
+        nonlocal due
+        bar.update(row, completed=work)
+        if time.monotonic() > due:
+            due, rate = time.monotonic() + REDRAW_SECONDS, prefixed(bar.tasks[row].speed or 0)
+            bar.update(row, description=f"{prefixed(work)} {unit}, {rate}/s")
+            if cell:
+                cell.draw(bar.make_tasks_table(bar.tasks))
+            else:
+                bar.start()
 
     try:
         yield show
     finally:
-        if bar.live.is_started:
+        if cell:
+            cell.clear()
+        elif bar.live.is_started:
             bar.stop()
+
+
+class _NotebookCell:
+    """An output that is redrawn in place. rich's own way would need ipywidgets."""
+
+    def __init__(self) -> None:
+        self._display = import_module("IPython.display")
+        self._handle: Any = None
+
+    def draw(self, picture: Any) -> None:
+        if self._handle is None:
+            self._handle = self._display.display(picture, display_id=True)
+        else:
+            self._handle.update(picture)
+
+    def clear(self) -> None:
+        if self._handle is not None:
+            self.draw(self._display.HTML(""))

@@ -49,6 +49,8 @@ def handlers_kept() -> Iterator[None]:
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
+    except SystemExit as leaving:  # how Ray's own handler answers SIGTERM
+        raise Interrupted(signal.SIGTERM) from leaving
     finally:
         if threading.current_thread() is threading.main_thread() and handler is not None:
             signal.signal(signal.SIGTERM, handler)

@@ -18,6 +18,7 @@ from raysim.spins.estimators import Tallies
 from raysim.spins.laws import LAW_LIMITS, is_law_cheap, law_method, log_law
 from raysim.spins.rule import REFERENCE, Rule, level_coordinate
 from raysim.spins.sampling import draw_columns
+from raysim.spins.stein import total_variation
 from raysim_kernels.simd import WORDS
 
 DEFAULT_STEPS = 10**8
@@ -125,7 +126,7 @@ def _dataset(tallies: Tallies, exact: Array | None) -> xr.Dataset:
     if exact is not None:
         found["exact"] = variable("w", exact, "exact P(W = w)")
         for name in "stein", "frequency":
-            distance = float(np.abs(found[name].values - exact).sum() / 2)
+            distance = total_variation(found[name].values, exact)
             label = f"total-variation error of the {name.replace('stein', 'Stein')} estimate"
             found[f"{name}_tv_error"] = scalar(distance, label)
     attributes = {"exactness": EXACTNESS, "references": REFERENCE, "stein_pieces": tallies.pieces}

@@ -15,6 +15,7 @@ from raysim.results.variables import variable
 from raysim.spins.rule import Rule, level_coordinate
 
 BOOTSTRAP_DRAWS = 400
+Z_95 = 1.96  # a known bias enters a standard error so that the 95% interval just covers it
 
 
 def stein_law(visits: Array, up: Array, down: Array) -> Array:
@@ -142,7 +143,7 @@ class Tallies:
     def stein_mean(self, values: Array) -> tuple[float, float]:
         """The Stein estimate of the mean of a function of W, and its standard error."""
         mean = float(self.laws["stein"] @ values)
-        unseen = self.unseen_mass * np.abs(values - mean).max()
+        unseen = self.unseen_mass * np.abs(values - mean).max() / Z_95
         return mean, float(np.hypot(jackknife_error(self.deviations["stein"] @ values), unseen))
 
     def padded(self, values: Array, fill: float = 0) -> Array:
@@ -158,7 +159,7 @@ class Tallies:
         for name, title in ("stein", "empirical Stein"), ("frequency", "frequency"):
             error = np.where(self.visits.any(0), jackknife_error(self.deviations[name]), np.nan)
             if name == "stein":
-                error = np.hypot(error, self.unseen_mass * self.laws[name])
+                error = np.hypot(error, self.unseen_mass * self.laws[name] / Z_95)
             label = f"{title} estimate of P(W = w)"
             found[name] = variable("w", self.padded(self.laws[name]), label)
             found[f"{name}_se"] = variable(
