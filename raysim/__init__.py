@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from raysim.graphs.loading import load_graph
     from raysim.running.experiments import run
     from raysim.running.figures import plot
-    from raysim.running.launch import resume
     from raysim.running.merging import merge
+    from raysim.running.resuming import resume
     from raysim.running.summaries import summary
 
 _HOMES = {
@@ -31,7 +31,7 @@ _HOMES = {
     "load_graph": "graphs.loading",
     "merge": "running.merging",
     "plot": "running.figures",
-    "resume": "running.launch",
+    "resume": "running.resuming",
     "run": "running.experiments",
     "shutdown": "engine.connection",
     "summary": "running.summaries",

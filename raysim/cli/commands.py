@@ -79,9 +79,9 @@ def resume(output: str, as_json: bool, **options: Any) -> None:
 
     OUTPUT is the result file that the run was to write.
     """
-    from raysim.running import launch
+    from raysim.running import resuming
 
-    report(launch.resume(output, **given(options)), output, as_json)
+    report(resuming.resume(output, **given(options)), output, as_json)
 
 
 @main.command(params=[*shared_options(["force"]), AS_JSON])

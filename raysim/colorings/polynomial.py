@@ -74,9 +74,8 @@ def list_colourings(graph: Graph, colors: int, max_entries: int) -> Array | None
     for node in _narrow_order(around):
         if len(colourings) * (colors + graph.nodes) > 10 * max_entries:
             return None
-        is_free = np.ones(
-            (len(colourings), colors + 1), bool
-        )  # the last stands for "no colour yet"
+        # The last column stands for −1, no colour yet.
+        is_free = np.ones((len(colourings), colors + 1), bool)
         np.put_along_axis(is_free, colourings[:, sorted(around[node])], False, axis=1)
         if is_free[:, :-1].sum() * graph.nodes > 10 * max_entries:
             return None

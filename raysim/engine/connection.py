@@ -119,7 +119,7 @@ def _start_local(cleanup: ExitStack) -> None:
         "HOME": folder,
         "USERPROFILE": folder,
         "PYTHONUSERBASE": site.getuserbase(),
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),  # noqa: PTH111
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback, on Linux too
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),

@@ -20,11 +20,11 @@ def graph_file(source: Any, folder: Path = Path()) -> Path | None:
     """The file that `source` names, if it names a file rather than a family."""
     if not isinstance(source, str | os.PathLike):
         return None
-    path = folder / os.path.expanduser(source)  # noqa: PTH111 - Path's raises on ~name
+    path = folder / os.path.expanduser(source)
     if isinstance(source, str):
         if family_of(source) in FAMILIES and (":" in source or source.lower() == "petersen"):
             return None
-        if re.fullmatch(r"[\w-]{2,}(:[^/\\]*)?", source) and not os.path.exists(path):  # noqa: PTH110
+        if re.fullmatch(r"[\w-]{2,}(:[^/\\]*)?", source) and not os.path.exists(path):
             return None
     return path
 

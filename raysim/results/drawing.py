@@ -14,7 +14,8 @@ Axes: TypeAlias = Any
 Panel: TypeAlias = Callable[[xr.Dataset, Axes], None]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9".split()  # noqa: SIM905
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "black", "grey")
 MARKERS = "os^Dv<>P"
 PANEL_INCHES = 5.6, 4.0

@@ -15,9 +15,10 @@ from raysim.graphs.files import count_graphs
 from raysim.graphs.loading import graph_file, load_graph
 from raysim.results.netcdf import Result
 from raysim.running.figures import find_study
-from raysim.running.launch import Settings, launch
+from raysim.running.launch import launch
 from raysim.running.output import as_path
 from raysim.running.request import Case, Request, case_title
+from raysim.running.settings import Settings
 from raysim.seeds import case_seed, seed_from
 from raysim.tasks import GraphOptions, Options, PathLike, RunOptions, Task, find_task
 
@@ -125,6 +126,11 @@ class Experiment:
             cases.append(Case(graph, parameters, own_seed, labels))
         attributes = {key: self.keys[key] for key in DESCRIPTIONS if key in self.keys}
         return Request(self.task, cases, ",".join(map(str, seeds)), attributes)
+
+    def check(self) -> None:
+        """Refuse whatever would stop the run from starting, without running it."""
+        self.settings()
+        _ = self.figures, self.request().plans
 
     def run(self) -> Result:
         return launch(self.request, self.settings(), self.figures)

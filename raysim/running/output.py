@@ -20,7 +20,7 @@ from raysim.tasks import PathLike
 def as_path(name: PathLike) -> Path:
     if not isinstance(name, str | os.PathLike) or re.search("[\0\ud800-\udfff]", str(name)):
         raise InputError(f"{name!r} is not a file name that NetCDF can use")
-    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises on ~name
+    return Path(os.path.expanduser(name))
 
 
 def checkpoint_folder(path: Path) -> Path:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from raysim.engine.job import Job
 from raysim.errors import InputError
 from raysim.graphs.graph import Graph
 from raysim.plans import Plan
@@ -44,6 +45,10 @@ class Request:
                     raise InputError(f"{case_title(number, case.swept)}: {error}") from None
                 raise
         return plans
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [plan.job for plan in self.plans if plan.job]
 
     def parameters(self, case: int) -> dict[str, Any]:
         """With the defaults filled in, so that a later release resumes with the same values."""

@@ -108,11 +108,7 @@ def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -
         _remote_path("plot", keys["plot"])
     if keys.get("workers") in (0, "0"):
         del keys["address"]
-    _ = (
-        experiment.settings(),
-        experiment.figures,
-        experiment.request().plans,
-    )  # refuse a bad case here
+    experiment.check()
 
     try:
         url = urlsplit(address if "://" in address else f"http://{address}")

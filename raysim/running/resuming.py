@@ -1,0 +1,66 @@
+"""Finishing an interrupted run from its checkpoint."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from raysim.engine.signals import Signals
+from raysim.errors import InputError
+from raysim.notes import note, quietly
+from raysim.results.netcdf import Result, open_result
+from raysim.running.launch import finish, save_figures_of
+from raysim.running.output import Output, as_path, require_free
+from raysim.running.request import Request
+from raysim.running.settings import Settings
+from raysim.tasks import PathLike
+
+
+def _run_id(path: Path) -> str | None:
+    with contextlib.suppress(InputError), open_result(path) as result:
+        return str(result.attrs.get("run_id"))
+    return None
+
+
+def resume(
+    output: PathLike,
+    *,
+    workers: int | None = None,
+    address: str | None = None,
+    force: bool = False,
+    quiet: bool = False,
+    **adjusted: Any,
+) -> Result:
+    """Finish an interrupted run from its checkpoint, with the data it would have had undisturbed.
+
+    `output` is the file that the run was to write. Workers and cluster may differ from the first
+    time, and so may a parameter that cannot alter the data, such as `work_limit`.
+
+    Examples
+    --------
+    >>> ds = raysim.resume("long.nc", workers=8)  # doctest: +SKIP
+    """
+    path = Path(str(as_path(output)).removesuffix(".checkpoint"))
+    settings = Settings.of({"workers": workers, "address": address, "force": force, "quiet": quiet})
+    target = Output(path, force)
+    if not path.exists() and not target.checkpoint.folder.is_dir():
+        raise InputError(f"there is no checkpoint for {path}; run the original command")
+    with quietly(quiet), Signals() as signals, target.claimed():
+        if not target.checkpoint.exists():
+            if not path.exists():
+                raise InputError(f"there is no checkpoint for {path}; run the original command")
+            result = open_result(path)
+            note(f"{path} has no checkpoint: its run has finished")
+            return result
+        record = target.checkpoint.read_request()
+        target.force = force or record["force"]
+        if _run_id(path) == target.checkpoint.run_id:  # it was stopped in the act of finishing
+            target.checkpoint.discard()
+        else:
+            require_free(path, target.force)
+            request = Request.from_record(record, adjusted)
+            ledgers = target.checkpoint.restore(request.jobs)
+            finish(request, ledgers, target, settings, signals)
+        result = open_result(path)
+        if record["plot"]:
+            save_figures_of(result, Path(record["plot"]), path, target.force)
+        return result
