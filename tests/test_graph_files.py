@@ -263,3 +263,21 @@ def test_any_labels_survive_any_separator(labels, delimiter, newline, header):
     text = newline.join(delimiter.join(row) for row in [header.split(","), *edges])
     found = labelled_edges(read("ring.csv", text))
     assert {frozenset(map(str, edge)) for edge in found} == set(map(frozenset, edges))
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_long_files_are_read_in_blocks_to_the_same_graph(name, monkeypatch):
+    monkeypatch.setattr("raysim.graphs.layout.BLOCK_CHARACTERS", 3)
+    assert labelled_edges(read(name, GOOD[name][0])) == GOOD[name][1]
+    assert read("g.csv", "from,to,w\na,b,2\nb , c,3\nc,d,4\n", weight="w").weights.sum() == 18
+    with pytest.raises(ValueError, match="line 4: the weight 'x'"):
+        read("g.csv", "from,to,w\na,b,2\nb,c,3\nc,d,x\n", weight="w")
+
+
+def test_many_names_are_numbered_in_order_of_appearance():
+    rng = random.Random(1)
+    names = ["".join(rng.choices("abé", k=rng.randint(1, 10))) for _ in range(60_000)]
+    edges = list(zip(names[::2], names[1::2], strict=True))
+    graph = read("g.csv", "from,to\n" + "".join(f"{u},{v}\n" for u, v in edges))
+    assert list(graph.labels) == list(dict.fromkeys(names))
+    assert graph.digest == load_graph(nx.Graph(edges)).digest

@@ -15,10 +15,12 @@ from raysim.graphs.layout import (
     Layout,
     find_layout,
     is_comment,
+    numbered_blocks,
     numbered_lines,
     preamble,
     split,
 )
+from raysim.graphs.names import Names
 from raysim.graphs.simplify import INTEGER, EdgeList
 
 
@@ -110,46 +112,61 @@ def _read_integers(text: str, layout: Layout, weight: str | None) -> EdgeList | 
     return EdgeList(labels, ends[: len(table)], ends[len(table) :], weights)
 
 
+def _plain_table(block: str, layout: Layout) -> Array | None:
+    """A run of lines as an array of text, if it has no blank, comment, quote or padding in it."""
+    marks = ['"', "#", "%", "{", "\n\n", *(layout.header or [])[-1:]]
+    if any(mark in block for mark in marks) or not block[:1].strip():
+        return None
+    lines = block.removesuffix("\n").split("\n")
+    try:
+        table = np.loadtxt(lines, object, None, layout.delimiter, ndmin=2)
+    except ValueError:
+        return None
+    if table.shape != (len(lines), layout.width):
+        return None
+    cells = table.ravel().tolist()
+    return table if all(cells) and cells == list(map(str.strip, cells)) else None
+
+
 def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
-    """Line by line, with every label as typed and every fault located."""
-    position: dict[str, int] = {}
-    ends, lines, weights = array("q"), array("q"), []
+    """With every label as typed. Whatever is not plain goes line by line, which locates faults."""
+    known, ends, lines, weights = Names(), [], array("q"), []
     delimiter, width, (first, second) = layout.delimiter, layout.width, layout.ends
     least = max(layout.ends) + 1 if delimiter and layout.header else width
     column = _weight_column(layout, weight) if weight else 0
     if weight and column in layout.ends:
-        raise InputError(
-            f"the weight {weight!r} is not a third column, beside the edge's two nodes"
-        )
+        raise InputError(f"the weight {weight!r} is not a third column, beside the two nodes")
     hashtag = None
-    for number, line in numbered_lines(text):
-        if is_comment(line):
-            looks_like_edge = line[1:2].isalpha() and len(split(line, delimiter)) == width
-            if looks_like_edge and (number > layout.first_line or not layout.header):
-                hashtag = hashtag or (number, line)
+    for top, block in numbered_blocks(text):
+        is_body = top >= layout.first_line and column < width
+        if is_body and (table := _plain_table(block, layout)) is not None:
+            ends.append(known.number(table[:, [first, second]].ravel().tolist()))
+            if weight:
+                lines.extend(range(top, top + len(table)))
+                weights += table[:, column].tolist()
             continue
-        if number < layout.first_line:
-            continue
-        fields = split(line, delimiter)
-        if not fields or fields == layout.header:
-            continue
-        if not least <= len(fields) <= width or not (fields[first] and fields[second]):
-            if number == layout.first_line and not fields[0] and width > 3:
+        named = []
+        for number, line in numbered_lines(block, top):
+            if is_comment(line):
+                looks_like_edge = line[1:2].isalpha() and len(split(line, delimiter)) == width
+                if looks_like_edge and (number > layout.first_line or not layout.header):
+                    hashtag = hashtag or (number, line)
+                continue
+            fields = split(line, delimiter) if number >= layout.first_line else []
+            if not fields or fields == layout.header:
+                continue
+            if not least <= len(fields) <= width or not (fields[first] and fields[second]):
                 raise InputError(
-                    "it begins like an adjacency matrix, but is not a square of numbers"
+                    f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
+                    f"others have {width}; is it cut short, or does a label need quotes?"
                 )
-            raise InputError(
-                f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
-                f"others have {width}; is it cut short, or does a label need quotes?"
-            )
-        ends.append(position.setdefault(fields[first], len(position)))
-        ends.append(position.setdefault(fields[second], len(position)))
-        if weight:
-            lines.append(number)
-            weights.append(_weight_text(number, line, fields, column, weight))
+            named += fields[first], fields[second]
+            if weight:
+                lines.append(number)
+                weights.append(_weight_text(number, line, fields, column, weight))
+        ends.append(known.number(named))
 
-    names = list(position)
-    labels, pairs = typed_labels(names), np.frombuffer(ends, np.int64)
+    labels, pairs = typed_labels(known.labels()), np.concatenate(ends)
     if isinstance(labels, np.ndarray):
         labels, rank = np.unique(labels, return_inverse=True)
         pairs = rank[pairs]

@@ -11,6 +11,7 @@ from raysim.errors import InputError
 from raysim.notes import note
 
 SAMPLE_LINES = 200
+BLOCK_CHARACTERS = 2**16
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
@@ -43,16 +44,21 @@ class Layout:
     sample: list[Row]  # the first edges
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines that are not blank, stripped of spaces, without copying a large text whole."""
-    start, number = 0, 1
+def numbered_blocks(text: str, number: int = 1) -> Iterator[tuple[int, str]]:
+    """Runs of whole lines with their first numbers, so that a large text is never copied whole."""
+    start = 0
     while start < len(text):
-        stop = text.find("\n", start + 2**16) + 1 or len(text)
-        lines = text[start:stop].split("\n")
-        for place, line in enumerate(lines, number):
+        stop = text.find("\n", start + BLOCK_CHARACTERS) + 1 or len(text)
+        yield number, text[start:stop]
+        start, number = stop, number + text.count("\n", start, stop)
+
+
+def numbered_lines(text: str, number: int = 1) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped of spaces."""
+    for first, block in numbered_blocks(text, number):
+        for place, line in enumerate(block.split("\n"), first):
             if line.strip():
                 yield place, line.strip(" ")
-        start, number = stop, number + len(lines) - 1
 
 
 def is_comment(line: str) -> bool:

@@ -5,6 +5,7 @@ import numbers
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -54,8 +55,9 @@ def _storable(labels: Sequence[Any] | Array, name: str) -> tuple[Array, bool]:
     texts = list(map(repr if literal else str, labels))
     if len(set(texts)) < len(texts):
         raise InputError(f"two nodes of {name} have the same label; give each its own")
-    if bad := next((text for text in texts if re.search("[\0\ud800-\udfff]", text)), None):
-        raise InputError(f"the label {bad!r} in {name} has a character that NetCDF cannot hold")
+    for text in filterfalse(str.isprintable, texts):
+        if re.search("[\0\ud800-\udfff]", text):
+            raise InputError(f"the label {text!r} in {name} has a character NetCDF cannot hold")
     return np.array(texts, object), literal
 
 
