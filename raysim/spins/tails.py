@@ -66,9 +66,9 @@ def plan(
             f"{graph.name} has {n:,} nodes; tails, which costs n², takes {MAX_NODES:,}"
         )
     # Weight takes about n rounds to reach the tails and settle there.
-    particles = particles or (64 if is_well_mixed(graph) else 256)
+    particles = particles or (64 if is_well_mixed(graph) else 256 if n < 100 else 192)
     burn_in = n + 100 if burn_in is None else burn_in
-    rounds = rounds or max(3 * n // 2 + 100, 8000 // n)
+    rounds = rounds or max(n + 100, 8000 // n)
     swarms = Swarms.on(graph, rule, seed, particles, burn_in, rounds)
     one_chain = {"chains": 1, "lanes": 64, "starts": 1, "goals": (PLAIN_STEPS,)}
     plain = Chains.on(graph, rule, case_seed(seed, 0), **one_chain)
@@ -131,8 +131,10 @@ def _estimate(sums: Array, is_symmetric: bool) -> tuple[Array, Array]:
     error = jackknife_error(scale * (_normalised(without[:, first:last]) - law))
     is_cut = np.array([first > 0, last < levels - 1])
     if np.exp(law[[0, -1]][is_cut]).sum() < MAX_EDGE_MASS:  # or else the total would be unknown
-        logs[first : last + 1] = np.where(error < MAX_ERROR, law, np.nan)
-        errors[first : last + 1] = np.where(error < MAX_ERROR, error, np.nan)
+        piece = (error >= MAX_ERROR).cumsum()
+        is_resolved = (error < MAX_ERROR) & (piece == piece[mode - first])
+        logs[first : last + 1] = np.where(is_resolved, law, np.nan)
+        errors[first : last + 1] = np.where(is_resolved, error, np.nan)
     return logs, errors
 
 
