@@ -145,7 +145,7 @@ def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
                 lines.extend(range(top, top + len(table)))
                 weights += table[:, column].tolist()
             continue
-        named = []
+        named: list[str] = []
         for number, line in numbered_lines(block, top):
             if is_comment(line):
                 looks_like_edge = line[1:2].isalpha() and len(split(line, delimiter)) == width
