@@ -100,4 +100,4 @@ def test_format_1_results_open_and_their_checkpoints_finish_the_same(path):
     shutil.copytree(f"{path}.checkpoint", "x.nc.checkpoint")
     raysim.resume("x.nc", workers=0)
     found, stored = xr.load_dataset("x.nc"), xr.load_dataset(path)
-    xr.testing.assert_allclose(found[list(stored)], stored, rtol=1e-9, atol=1e-12)
+    xr.testing.assert_allclose(found[list(stored.variables)], stored, rtol=1e-9, atol=1e-12)
