@@ -37,7 +37,12 @@ def resume(
 
     Examples
     --------
-    >>> ds = raysim.resume("long.nc", workers=8)  # doctest: +SKIP
+    >>> try:
+    ...     raysim.colorings.sample("cycle:9", colors=3, work_limit=5, rng=1, output="nine.nc")
+    ... except raysim.RunError:
+    ...     ds = raysim.resume("nine.nc", work_limit=10**6)
+    >>> ds.color.shape
+    (100, 9)
     """
     path = Path(str(as_path(output)).removesuffix(".checkpoint"))
     settings = Settings.of({"workers": workers, "address": address, "force": force, "quiet": quiet})
