@@ -162,7 +162,7 @@ def tails(
     """The probability of every value of W, however small.
 
     Gives log_probability(w), a natural logarithm, and its standard error. A level that the
-    particles could not resolve is NaN.
+    particles could not resolve is computed exactly on up to 20 nodes, and is otherwise NaN.
 
     Examples
     --------

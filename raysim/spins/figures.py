@@ -117,10 +117,11 @@ def draw_tails(ds: xr.Dataset, ax: Axes) -> None:
         ax.plot(w, ds.log_exact / ten, color="black", lw=1, label="exact", zorder=3)
     if "log_probability" in ds:
         error = 1.96 * ds.log_probability_se.values / ten
+        estimated = np.where(ds.is_exact, np.nan, logs) / ten
         every = -(-len(w) // MARKED_LEVELS)
         label = "particles, with 95% intervals"
         ax.errorbar(
-            w[::every], logs[::every] / ten, error[::every], fmt="o", color=BLUE, ms=3, label=label
+            w[::every], estimated[::every], error[::every], fmt="o", color=BLUE, ms=3, label=label
         )
         seen = np.flatnonzero(ds.stein.values)
         label = f"plain Stein estimate, {ds.plain_steps:.0e} steps".replace("e+0", "e")

@@ -14,13 +14,17 @@ from raysim.results.facts import Fact, Summary
 from raysim.results.variables import variable
 from raysim.seeds import case_seed
 from raysim.spins.chains import Chains
-from raysim.spins.estimators import Tallies, jackknife_error
+from raysim.spins.estimators import Tallies
 from raysim.spins.exact import power_text
-from raysim.spins.laws import is_law_cheap, log_law
+from raysim.spins.laws import MAX_ENUMERATED_NODES, is_law_cheap, log_law
+from raysim.spins.ratios import resolved_law
 from raysim.spins.rule import Rule, level_coordinate
 from raysim.spins.swarms import Swarms, is_well_mixed, state_words
 
-EXACTNESS = "estimate: from independent particle systems, which give the standard errors"
+EXACTNESS = (
+    "estimate: from independent particle systems, which give the standard errors; "
+    "exact on the levels that is_exact marks"
+)
 SUMS = {
     "log_scale": "natural logarithm of the unit in which the chain's sums on this level are given",
     "time_sum": "weighted time that particles spent on this level, over n",
@@ -29,9 +33,7 @@ SUMS = {
 }
 MAX_NODES = 20_000
 PLAIN_STEPS = 10**7  # of the ordinary estimate that is made for comparison
-MAX_RATIO_ERROR = 0.08  # in the log ratio of neighbouring levels
-MAX_ERROR = 0.3  # in a level's log probability
-MAX_EDGE_MASS = 1e-3  # on the last resolved levels
+WANTED_ERROR = 0.02  # in a level's log; one that falls short is given exactly, if that can be done
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,12 @@ def plan(
 
     def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
         ds = _dataset(columns["sums"], rule, support).assign_attrs(plain_steps=PLAIN_STEPS)
-        ds["stein"] = Tallies(rule, n, graph.edges, *plain.stepper.tallies(totals, 1)).estimates()[
-            "stein"
-        ]
-        if is_law_cheap(graph, rule, 100 * chains * particles * n * rounds):
+        tallies = Tallies(rule, n, graph.edges, *plain.stepper.tallies(totals, 1))
+        ds["stein"] = tallies.estimates()["stein"]
+        is_needed = n <= MAX_ENUMERATED_NODES and _falls_short(ds).any()
+        if is_needed or is_law_cheap(graph, rule, 100 * chains * particles * n * rounds):
             ds["log_exact"] = variable("w", log_law(graph, rule), "natural logarithm of P(W = w)")
-        return ds
+        return _completed(ds)
 
     work = chains * (burn_in + rounds)
     job = Job(_WithPlainChain(swarms, plain, chains), chains + 1, work, "rounds", {"sums": column})
@@ -90,59 +92,11 @@ def plan(
     return Plan(finish, job, chosen, memory=(3 * min(chains, 16) + 2) * swarm_bytes)
 
 
-def _log_ratios(sums: Array) -> Array:
-    """log π(w + 1) / π(w) from the chains' (log scale, time, up, down) by level."""
-    units = np.exp(sums[..., 0] - np.nan_to_num(sums[..., 0].max(0)))
-    time, up, down = (units[..., None] * sums[..., 1:]).sum(0).T
-    ratios: Array = np.log(up / time)[:-1] - np.log(down / time)[1:]
-    return ratios
-
-
-def _normalised(ratios: Array) -> Array:
-    logs = np.pad(ratios, [(0, 0)] * (ratios.ndim - 1) + [(1, 0)]).cumsum(-1)
-    logs -= logs.max(-1, keepdims=True)
-    law: Array = logs - np.log(np.exp(logs).sum(-1, keepdims=True))
-    return law
-
-
-def _estimate(sums: Array, is_symmetric: bool) -> tuple[Array, Array]:
-    """The log law and its jackknife error, on the levels around the mode that are resolved.
-
-    Where rare states carry a level, most systems miss them and a few overshoot. The estimate is
-    then too low by more than its error bar shows, and the large error bar is the sign of it.
-    """
-
-    def ratios_of(kept: Array) -> Array:
-        if is_symmetric:  # swapping the colours, level n − w tells of level w too
-            kept = np.concatenate([kept, kept[:, ::-1][..., [0, 1, 3, 2]]])
-        return _log_ratios(kept)
-
-    chains, levels = sums.shape[:2]
-    scale = np.sqrt(1 - 1 / chains)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = ratios_of(sums)
-        without = np.array([ratios_of(np.delete(sums, chain, 0)) for chain in range(chains)])
-        is_sound = jackknife_error(scale * (without - ratios)) < MAX_RATIO_ERROR
-    mode = int(np.nanargmax(np.logaddexp.reduce(sums[..., 0])))
-    piece = np.r_[0, (~is_sound).cumsum()]
-    first, last = np.flatnonzero(piece == piece[mode])[[0, -1]]
-    logs, errors = np.full((2, levels), np.nan)
-    law = _normalised(ratios[first:last])
-    error = jackknife_error(scale * (_normalised(without[:, first:last]) - law))
-    is_cut = np.array([first > 0, last < levels - 1])
-    if np.exp(law[[0, -1]][is_cut]).sum() < MAX_EDGE_MASS:  # or else the total would be unknown
-        piece = (error >= MAX_ERROR).cumsum()
-        is_resolved = (error < MAX_ERROR) & (piece == piece[mode - first])
-        logs[first : last + 1] = np.where(is_resolved, law, np.nan)
-        errors[first : last + 1] = np.where(is_resolved, error, np.nan)
-    return logs, errors
-
-
 def _dataset(sums: Array, rule: Rule, support: range) -> xr.Dataset:
     chains, n = sums.shape[0], sums.shape[1] - 1
     logs, errors = np.full(n + 1, -np.inf), np.zeros(n + 1)
     inside = sums[:, support.start : support.stop]
-    logs[support], errors[support] = _estimate(inside, is_symmetric=rule.mutation is None)
+    logs[support], errors[support] = resolved_law(inside, is_symmetric=rule.mutation is None)
     found = {
         "log_probability": variable("w", logs, "estimate of the natural logarithm of P(W = w)"),
         "log_probability_se": variable("w", errors, "standard error of that logarithm"),
@@ -153,12 +107,28 @@ def _dataset(sums: Array, rule: Rule, support: range) -> xr.Dataset:
     return xr.Dataset(found, level_coordinate(n) | {"chain": systems}, {"exactness": EXACTNESS})
 
 
+def _falls_short(ds: xr.Dataset) -> Array:
+    return ~(ds.log_probability_se.values <= WANTED_ERROR)
+
+
+def _completed(ds: xr.Dataset) -> xr.Dataset:
+    """Put the exact law, if it is known, on the levels where the particles fell short."""
+    is_exact = ds.log_probability.values == -np.inf
+    if "log_exact" in ds:
+        is_exact |= _falls_short(ds)
+        ds.log_probability.values[is_exact] = ds.log_exact.values[is_exact]
+        ds.log_probability_se.values[is_exact] = 0
+    label = "whether log_probability is exact on this level, and not the particles' estimate"
+    return ds.assign(is_exact=variable("w", is_exact, label))
+
+
 def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     sums = np.concatenate([np.stack([run[name] for name in SUMS], axis=-1) for run in runs])
     possible = np.flatnonzero(runs[0].log_probability != -np.inf)
     ds = _dataset(sums, Rule.of(runs[0]), range(possible[0], possible[-1] + 1))
-    extras = {name: runs[0][name].variable for name in ("stein", "log_exact") if name in runs[0]}
-    return ds.assign(extras).assign_attrs(chains=len(sums))
+    extras = ("stein", "log_exact")
+    kept = {name: run[name].variable for run in runs[::-1] for name in extras if name in run}
+    return _completed(ds.assign(kept)).assign_attrs(chains=len(sums))
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -180,11 +150,14 @@ def summarise(ds: xr.Dataset) -> Summary:
         for w in levels[np.unique(np.linspace(0, len(levels) - 1, 11).round().astype(int))]:
             exact = [power_text(ds.log_exact.values[w], 4)] if "log_exact" in ds else []
             found.table.append([str(w), power_text(logs[w], 4), f"{errors[w]:.2g}", *exact])
-    if unresolved:
-        remedy = (
-            "log_exact has them" if "log_exact" in ds else "more particles and rounds reach further"
-        )
+    if replaced := int(ds.is_exact.values[levels].sum()):
         found.remarks.append(
-            f"Some levels hang on states too rare for the particles, and are NaN; {remedy}."
+            f"On {replaced} of the levels the particles' standard error is above {WANTED_ERROR}, "
+            "so the exact value is given; is_exact marks them."
+        )
+    if unresolved:
+        found.remarks.append(
+            "Some levels hang on states too rare for the particles, and are NaN; "
+            "more particles and rounds reach further."
         )
     return found
