@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from raysim.engine.connection import shutdown
     from raysim.graphs.graph import Graph
     from raysim.graphs.loading import load_graph
-    from raysim.running.experiments import run
+    from raysim.running.experiment_files import run
     from raysim.running.figures import plot
     from raysim.running.merging import merge
     from raysim.running.resuming import resume
@@ -32,7 +32,7 @@ _HOMES = {
     "merge": "running.merging",
     "plot": "running.figures",
     "resume": "running.resuming",
-    "run": "running.experiments",
+    "run": "running.experiment_files",
     "shutdown": "engine.connection",
     "summary": "running.summaries",
 }

@@ -56,3 +56,11 @@ def require_graph_size(name: str, nodes: int, edges: float = 0) -> None:
     if edges > MAX_EDGES:
         raise InputError(f"{name} has {round(edges):,} edges; the limit is {MAX_EDGES:,}")
     require_memory(48 * nodes + 100 * edges, f"building {name}", "use a smaller graph")
+
+
+def declared_nodes(nodes: str | int, edges: str | int = 0) -> int:
+    """The nodes that a file's header declares, if such a graph can be built."""
+    if max(len(str(nodes)), len(str(edges))) > 30:
+        raise InputError("its header declares an impossibly large graph")
+    require_graph_size("the graph that its header declares", int(nodes), int(edges))
+    return int(nodes)

@@ -6,7 +6,6 @@ coupled steps, then TV(X_t, π) ≤ E max(0, ⌈(T − t) / L⌉) (Biswas, Jacob
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -16,7 +15,7 @@ from raysim.engine.job import Array, Totals
 from raysim.meetings import count_unmet, meeting_job
 from raysim.plans import Plan
 from raysim.results.facts import Fact, Summary
-from raysim.results.variables import variable
+from raysim.results.variables import column_variables, variable
 
 POINTS = 200
 FEW = 10  # the curve ends where this many pairs are left, since beyond that it has no error bar
@@ -81,8 +80,7 @@ def plan_mixing(coupling: LaggedCoupling, draws: int, max_steps: int) -> Plan:
             {"t": variable("t", t, f"{coupling.unit} from the start")},
             {"exactness": EXACTNESS, "references": REFERENCE},
         )
-        for name, column in job.columns.items():
-            ds[name] = variable("draw", columns[name], column.long_name)
+        ds.update(column_variables(job.columns, columns))
         if (exact := coupling.exact(t)) is not None:
             ds["tv_exact"] = variable("t", exact, "total-variation distance to stationarity")
         if coupling.bound:
@@ -122,19 +120,3 @@ def summarise(ds: xr.Dataset) -> Summary:
             "Pairs took longer to meet than the lag; a longer lag would tighten the bound."
         )
     return Summary([*facts, Fact("unmet", "pairs that did not meet", unmet)], remarks)
-
-
-def draw_mixing(ds: xr.Dataset, ax: Any) -> None:
-    from raysim.results.drawing import BLUE, RED, dress
-
-    t, upper, error = ds.t.values, ds.tv_upper.values, 1.96 * ds.tv_upper_se.values
-    ax.plot(t, upper, color=BLUE, label="lagged-coupling upper bound, with 95% band")
-    ax.fill_between(
-        t, (upper - error).clip(0), (upper + error).clip(0, 1), color=BLUE, alpha=0.2, lw=0
-    )
-    if "tv_exact" in ds:
-        ax.plot(t, ds.tv_exact, color="black", label="true distance")
-    if "tv_bound" in ds:
-        ax.plot(t, ds.tv_bound, "--", color=RED, label=ds.tv_bound.long_name)
-    ax.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
-    dress(ax, ds.t.long_name, "total-variation distance", ds.graph, "upper right")

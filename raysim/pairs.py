@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raysim.engine.draws import SLICE_MOVES, Sampler
-from raysim.engine.job import Array, State
+from raysim.engine.job import Array, State, parts_of
 from raysim_kernels.colour_pairs import new_glauber
 from raysim_kernels.races import Race, meet
 from raysim_kernels.topology import Topology
@@ -18,7 +18,7 @@ def new_race(n: int, dtype: Any) -> State:
 
 
 def race_in(state: State) -> Race:
-    return Race(*(state[name] for name in Race._fields))
+    return parts_of(state, Race)
 
 
 @dataclass(frozen=True)

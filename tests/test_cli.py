@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import raysim
 from raysim.cli import main
-from raysim.running.experiments import presets, read_experiment
+from raysim.running.experiment_files import presets, read_experiment
 from raysim.tasks import all_tasks
 
 SAMPLE = "antivoter sample petersen"

@@ -267,7 +267,7 @@ def test_any_labels_survive_any_separator(labels, delimiter, newline, header):
 
 @pytest.mark.parametrize("name", GOOD)
 def test_long_files_are_read_in_blocks_to_the_same_graph(name, monkeypatch):
-    monkeypatch.setattr("raysim.graphs.layout.BLOCK_CHARACTERS", 3)
+    monkeypatch.setattr("raysim.graphs.lines.BLOCK_CHARACTERS", 3)
     assert labelled_edges(read(name, GOOD[name][0])) == GOOD[name][1]
     assert read("g.csv", "from,to,w\na,b,2\nb , c,3\nc,d,4\n", weight="w").weights.sum() == 18
     with pytest.raises(ValueError, match="line 4: the weight 'x'"):

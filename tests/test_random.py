@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from oracles import FIT, MISFIT, p_value
-from raysim_kernels import random
+from raysim_kernels import distributions, random
 
 KEY = np.array([1, 2, 3], np.uint64)
 
@@ -53,12 +53,12 @@ def test_bounded_integers_are_uniform_where_multiply_shift_is_not():
 @pytest.mark.parametrize("shape", [1.0, 2.0, 17.0, 1e6, 1e14])
 def test_gamma(shape):
     law = stats.gamma(shape) if shape < 1e9 else stats.norm(shape, shape**0.5)
-    assert stats.kstest(repeat(random.gamma, shape, 400_000), law.cdf).pvalue > FIT
+    assert stats.kstest(repeat(distributions.gamma, shape, 400_000), law.cdf).pvalue > FIT
 
 
 @pytest.mark.parametrize("mean", [0.3, 23.0, 25.0, 60.0, 5000.0])
 def test_poisson(mean):
-    draws = repeat(random.poisson, mean, 2_000_000).astype(int)
+    draws = repeat(distributions.poisson, mean, 2_000_000).astype(int)
     counts = {k: n for k, n in enumerate(np.bincount(draws)) if n}
     assert p_value(counts, stats.poisson.pmf(np.arange(2 * mean + 30), mean)) > FIT
 

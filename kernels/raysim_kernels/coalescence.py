@@ -20,16 +20,15 @@ import numpy as np
 from numpy import uint32, uint64
 
 from raysim_kernels.compiler import inline, kernel
+from raysim_kernels.distributions import gamma, poisson
 from raysim_kernels.random import (
     HALF,
     ONE,
     Array,
     Generator,
     Word,
-    gamma,
     int64,
     next_word,
-    poisson,
     restore,
     save,
     scale,
@@ -61,7 +60,6 @@ def new_walkers(n: int) -> Walkers:
 @inline
 def _walk(
     graph: Topology,
-    flip: int,
     mutation: tuple[Word, Word] | None,
     walkers: Walkers,
     counts: tuple[Word, Word, Word],
@@ -86,7 +84,7 @@ def _walk(
             mutates, met = chance < mutation[1], uint32(chance < mutation[0])
         if not mutates:
             destination, rng = random_neighbour(graph, node, word, rng)
-            mover, met = uint32(mover ^ flip), tag[destination]
+            mover, met = uint32(mover ^ uint32(mutation is None)), tag[destination]
             if met == EMPTY:
                 tag[destination], position[slot] = mover, destination
                 continue
@@ -127,7 +125,6 @@ def _unwind(merges: Array, state: Array) -> int:
 @kernel
 def draw_states(
     graph: Topology,
-    flip: int,
     mutation: tuple[Word, Word] | None,
     key: Array,
     first: int,
@@ -140,9 +137,9 @@ def draw_states(
 ) -> int:
     """Make draws `first`, `first` + 1, ... until `ones` is full or `budget` rings are spent.
 
-    Returns how many were finished; `walkers` holds the rest. `flip` is 1 for the antivoter model.
-    `mutation` is 2⁶⁴ · (α1, α1 + α2). If `states` has one row, every draw overwrites it. A draw
-    whose time is sure to exceed `max_steps` may be given up, with such a time and no state.
+    Returns how many were finished; `walkers` holds the rest. `mutation` is None for the antivoter
+    model, or 2⁶⁴ · (α1, α1 + α2). If `states` has one row, every draw overwrites it. A draw whose
+    time is sure to exceed `max_steps` may be given up, with such a time and no state.
     """
     n = uint64(walkers.tag.size)
     alive, watched, phase_rings, all_rings = restore(walkers.counters)
@@ -157,7 +154,7 @@ def draw_states(
 
         target = watched - ONE - (watched >> uint64(3))
         counts = alive, watched, target
-        alive, rings, rng = _walk(graph, flip, mutation, walkers, counts, budget, rng)
+        alive, rings, rng = _walk(graph, mutation, walkers, counts, budget, rng)
         budget -= rings
         phase_rings += uint64(rings)
         if all_rings + phase_rings > uint64(max_steps):

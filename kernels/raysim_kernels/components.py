@@ -1,8 +1,8 @@
 """Breadth-first searches."""
 
 from raysim_kernels.compiler import kernel
+from raysim_kernels.hints import prefetch
 from raysim_kernels.random import Array
-from raysim_kernels.simd import prefetch
 from raysim_kernels.topology import Topology, neighbours_of
 
 

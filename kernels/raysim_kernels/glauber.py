@@ -5,33 +5,19 @@ The lanes share the updated node, and each tries a colour of its own, so each is
 
 from numpy import uint32, uint64
 
+from raysim_kernels.blocks import BLOCK, choose_nodes, fetch_ahead
 from raysim_kernels.compiler import inline, kernel
 from raysim_kernels.random import (
     Array,
     Generator,
     Word,
-    below,
     fill,
-    int64,
     next_word,
     restore,
     save,
 )
-from raysim_kernels.simd import (
-    Vector,
-    lane_count,
-    load,
-    pack,
-    prefetch,
-    spread,
-    store,
-    unpack,
-    where,
-)
-from raysim_kernels.topology import Topology, degree_of, first_of, neighbours_of
-
-BLOCK = 32  # ticks whose random numbers are drawn together
-CACHED_BYTES = 2**20
+from raysim_kernels.simd import Vector, lane_count, load, pack, spread, store, unpack, where
+from raysim_kernels.topology import Topology, degree_of, first_of
 
 
 @inline
@@ -67,15 +53,8 @@ def run_glauber(
     width = lane_count(like)
     for made in range(0, ticks, BLOCK):
         fill(bits, streams)
-        for tick in range(BLOCK):
-            nodes[tick], rng = below(len(state), rng)
-        if state.size * state.itemsize > CACHED_BYTES:
-            for node in nodes:
-                prefetch(graph.neighbours, first_of(graph, node))
-                prefetch(state, node * width)
-            for node in nodes:
-                for other in neighbours_of(graph, node)[:16]:
-                    prefetch(state, other * width)
+        rng = choose_nodes(nodes, len(state), rng)
+        fetch_ahead(graph, nodes, state, width)
         for tick in range(min(BLOCK, ticks - made)):
             node, first = nodes[tick], first_of(graph, nodes[tick])
             tried, rng = _uniform_colours(bits, wide, tick * width, colours, like, rng)
@@ -85,16 +64,3 @@ def run_glauber(
                 blocked |= load(state, graph.neighbours[entry] * width, like) == tried
             store(state, node * width, where(blocked, load(state, node * width, like), tried))
     save(rng_words, rng)
-
-
-@kernel
-def first_fit(graph: Topology, order: Array, colouring: Array, seen_by: Array) -> None:
-    """Give each node in turn the least colour that is free. Both arrays are −1 at first."""
-    for node in order:
-        for other in neighbours_of(graph, node):
-            if colouring[other] >= 0:
-                seen_by[colouring[other]] = node
-        colour = 0
-        while seen_by[colour] == int64(node):
-            colour += 1
-        colouring[node] = colour

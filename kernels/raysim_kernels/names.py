@@ -3,8 +3,8 @@
 from numpy import uint64
 
 from raysim_kernels.compiler import kernel
+from raysim_kernels.hints import prefetch
 from raysim_kernels.random import Array, int64
-from raysim_kernels.simd import prefetch
 
 END = ord("\n")
 

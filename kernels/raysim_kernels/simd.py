@@ -173,7 +173,7 @@ def limbs(typing: Any, value: Any) -> Any:
     return result(value), lower
 
 
-def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+def address_of(context: Any, builder: Any, array: Any, values: Any) -> Any:
     """Where the element at a flat position of a contiguous array lies."""
     return builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
 
@@ -184,7 +184,7 @@ def load(typing: Any, array: Any, position: Any, like: Any) -> Any:
     result = VectorType(array.dtype.bitwidth, like.lanes)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values)
+        address = address_of(context, builder, array, values)
         return builder.load(builder.bitcast(address, result.llvm.as_pointer()), align=1)
 
     return result(array, types.int64, like), lower
@@ -195,20 +195,7 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
     """Write a vector's bytes, unconverted, at this flat position of a contiguous array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values)
+        address = address_of(context, builder, array, values)
         builder.store(values[2], builder.bitcast(address, vector.llvm.as_pointer()), align=1)
 
     return types.void(array, types.int64, vector), lower
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, position: Any) -> Any:
-    """Ask the processor to fetch an element that will be needed soon."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, values), helpers.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, INDEX, INDEX, INDEX])
-        function = helpers.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, INDEX(0), INDEX(3), INDEX(1)])  # read, keep close, data
-
-    return types.void(array, types.int64), lower

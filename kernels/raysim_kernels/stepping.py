@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint8, uint32, uint64
 
+from raysim_kernels.blocks import BLOCK, choose_nodes, fetch_ahead
 from raysim_kernels.compiler import inline, kernel
+from raysim_kernels.hints import seldom
 from raysim_kernels.random import (
     ONE,
     Array,
@@ -24,22 +26,9 @@ from raysim_kernels.random import (
     restore,
     save,
 )
-from raysim_kernels.simd import (
-    Vector,
-    lane_count,
-    load,
-    pack,
-    prefetch,
-    spread,
-    store,
-    unpack,
-    where,
-)
+from raysim_kernels.simd import Vector, lane_count, load, pack, spread, store, unpack, where
 from raysim_kernels.tallies import CAPACITY, COPIES, deposit, harvest
 from raysim_kernels.topology import Topology, degree_of, first_of
-
-BLOCK = 32  # ticks whose random numbers are drawn, and whose tallies are made, together
-CACHED_NODES = 50_000  # larger graphs wait on memory unless it is prefetched
 
 
 class Weights(NamedTuple):
@@ -180,25 +169,6 @@ def paint(
 
 
 @inline
-def _choose_nodes(
-    graph: Topology, classes: Classes | None, paths: Paths, rng: Generator
-) -> Generator:
-    """Draw a block's nodes. Knowing them early lets a large graph's memory arrive in time."""
-    n = paths.colours.size
-    for tick in range(BLOCK):
-        paths.nodes[tick], rng = below(n, rng)
-    if classes is None and n > CACHED_NODES:
-        for node in paths.nodes:
-            prefetch(graph.neighbours, first_of(graph, node))
-            prefetch(paths.colours, node)
-        for node in paths.nodes:
-            first = first_of(graph, node)
-            for entry in range(first, first + min(degree_of(graph, node), uint64(16))):
-                prefetch(paths.colours, graph.neighbours[entry])
-    return rng
-
-
-@inline
 def _neighbour_is_zero(
     choices: Array, position: int, degree: Word, ones: Vector, rng: Generator
 ) -> tuple[Vector, Generator]:
@@ -208,7 +178,7 @@ def _neighbour_is_zero(
     """
     span = uint32(np.iinfo(choices.dtype).max) // uint32(degree)
     limit = span * degree
-    if pack(load(choices, position, ones) >= limit):
+    if seldom(pack(load(choices, position, ones) >= limit) != 0):
         for lane in range(position, position + lane_count(ones)):
             if choices[lane] >= limit:
                 choices[lane], rng = below(limit, rng)
@@ -253,7 +223,9 @@ def run_paths(
             store(paths.w, 0, counts[0])
             for lane in range(width):
                 low, high = min(low, int64(paths.w[lane])), max(high, int64(paths.w[lane]))
-            rng = _choose_nodes(graph, classes, paths, rng)
+            rng = choose_nodes(paths.nodes, n, rng)
+            if classes is None:
+                fetch_ahead(graph, paths.nodes, paths.colours, 1)
             fill(paths.choices, paths.streams)
             if mutation is not None:
                 fill(mutation.chances, paths.streams)

@@ -47,7 +47,7 @@ def run(experiment: str | None, list_presets: bool, as_json: bool, **options: An
     import tomllib
 
     from raysim.results.facts import table_text
-    from raysim.running.experiments import presets, read_experiment
+    from raysim.running.experiment_files import presets, read_experiment
     from raysim.running.output import free_name
 
     if list_presets:

@@ -4,8 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 
-from raysim.mixing import draw_mixing
-from raysim.results.drawing import Axes, Panel, count_panel, dress, times_panel
+from raysim.results.drawing import Axes, Panel, count_panel, draw_mixing, dress, times_panel
 from raysim.results.netcdf import cases_of
 from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
 from raysim.results.studies import Study, column, draw_series, series

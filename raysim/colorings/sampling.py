@@ -10,7 +10,7 @@ import xarray as xr
 
 from raysim.colorings.starts import colour_column, colouring_dataset, require_colourable
 from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Array, Column, State
+from raysim.engine.job import Array, Column, State, parts_of
 from raysim.errors import InputError, RunError
 from raysim.graphs.graph import Graph
 from raysim.parameters import MAX_COUNT
@@ -42,7 +42,7 @@ class _Colourings(Sampler):
         return Progress(np.array([-1, 0, 0, 0]), *words)._asdict()
 
     def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        progress = Progress(*(state[name] for name in Progress._fields))
+        progress = parts_of(state, Progress)
         if progress.counters[0] >= self.work_limit:
             raise RunError(
                 f"draw {first} was not finished within the work limit of {self.work_limit:,} "

@@ -10,7 +10,7 @@ from raysim.engine.job import Array, Column
 from raysim.errors import InputError
 from raysim.graphs.graph import Graph
 from raysim.results.variables import drawing_coordinates
-from raysim_kernels.glauber import first_fit
+from raysim_kernels.greedy import first_fit
 
 REFERENCE = "Vigoda (2003), Bounding the mixing time via coupling, section 4.4"
 QUICK_COUNT_WORK = 200_000

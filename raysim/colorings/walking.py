@@ -15,7 +15,8 @@ from raysim.graphs.graph import Graph
 from raysim.plans import Plan, draws_plan
 from raysim.results.facts import Fact, Summary
 from raysim.seeds import Stream, stream_key
-from raysim_kernels.glauber import BLOCK, run_glauber
+from raysim_kernels.blocks import BLOCK
+from raysim_kernels.glauber import run_glauber
 from raysim_kernels.random import STREAMS, seed_chain
 from raysim_kernels.simd import WORDS, aligned, width_for
 from raysim_kernels.topology import Topology
@@ -50,6 +51,7 @@ class GlauberLanes(Sampler):
         width = colours.shape[1]
         bits, wide = (np.uint16, np.uint32) if self.colors <= 256 else (np.uint32, np.uint64)
         room = np.zeros(BLOCK, np.uint32), aligned((BLOCK * width,), bits), np.zeros(0, wide)
+        lanes = self.topology, np.uint64(self.colors), colours, WORDS[width](0)
         done, budget = 0, self.slice_ticks
         while done < count and budget > 0:
             chain = (first + done) // self.lanes
@@ -57,17 +59,7 @@ class GlauberLanes(Sampler):
                 seed_chain(self.key, chain, state["rng"], state["streams"])
                 colours[:], made[0] = self.start[:, None], 0
             ticks = min(self.steps - int(made[0]), self.slice_ticks)
-            lanes = WORDS[width](0)
-            run_glauber(
-                self.topology,
-                np.uint64(self.colors),
-                colours,
-                lanes,
-                room,
-                state["rng"],
-                state["streams"],
-                ticks,
-            )
+            run_glauber(*lanes, room, state["rng"], state["streams"], ticks)
             made += ticks
             budget -= ticks + len(colours) + 1000
             if made[0] == self.steps:

@@ -17,6 +17,7 @@ from raysim.engine.stores import Journal
 from raysim.errors import InputError
 
 FORMAT = 1
+SUFFIX = ".checkpoint"  # of the folder, after the name of its result
 ARRAY = 1  # msgpack extension code
 
 
@@ -137,3 +138,7 @@ class Checkpoint:
         if version > FORMAT:
             raise InputError(f"{path} was written by a later raysim; upgrade to resume it")
         return rest[0], rest[1]
+
+
+def checkpoint_folder(path: Path) -> Path:
+    return Path(f"{path.resolve()}{SUFFIX}")

@@ -9,13 +9,19 @@ So the data cannot depend on who ran which slice, when, or how often it was retr
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 State: TypeAlias = dict[str, Array]
+Parts = TypeVar("Parts", bound=NamedTuple)
+
+
+def parts_of(state: State, kind: type[Parts]) -> Parts:
+    """The arrays of a state as the named tuple that a kernel takes."""
+    return kind._make(state[name] for name in kind._fields)
 
 
 @dataclass

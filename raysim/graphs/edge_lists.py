@@ -3,17 +3,17 @@
 import ast
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from raysim.errors import InputError
+from raysim.graphs.cells import parse_weights, typed_labels
 from raysim.graphs.graph import Array
-from raysim.graphs.layout import (
+from raysim.graphs.layout import Layout, find_layout
+from raysim.graphs.lines import (
     ATTRIBUTES,
-    Layout,
-    find_layout,
     is_comment,
     numbered_blocks,
     numbered_lines,
@@ -21,32 +21,7 @@ from raysim.graphs.layout import (
     split,
 )
 from raysim.graphs.names import Names
-from raysim.graphs.simplify import INTEGER, EdgeList
-
-
-def typed_labels(labels: Sequence[str]) -> Sequence[str] | Array:
-    """Integers if every label is one, written plainly; otherwise the text as typed."""
-    if all(INTEGER.fullmatch(label) for label in labels):
-        return np.array([int(label) for label in labels], np.int64)
-    return labels
-
-
-def parse_weights(texts: list[str], lines: Sequence[int]) -> Array:
-    """Numbers written with a decimal point or, all of them, with a decimal comma."""
-    if commas := [place for place, text in enumerate(texts) if "," in text]:
-        grouped = all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", texts[place]) for place in commas)
-        if grouped or any("." in text for text in texts):
-            raise InputError(
-                f"line {lines[commas[0]]}: the comma in {texts[commas[0]]!r} may mark decimals or "
-                "thousands; write the weights with a decimal point and no grouping"
-            )
-    weights = np.empty(len(texts))
-    for place, text in enumerate(texts):
-        try:
-            weights[place] = float(text.replace(",", "."))
-        except ValueError:
-            raise InputError(f"line {lines[place]}: the weight {text!r} is not a number") from None
-    return weights
+from raysim.graphs.simplify import EdgeList
 
 
 def _weight_column(layout: Layout, weight: str) -> int:
@@ -76,17 +51,12 @@ def _weight_text(number: int, line: str, fields: list[str], column: int, weight:
 
 def _read_integers(text: str, layout: Layout, weight: str | None) -> EdgeList | None:
     """The quick way, for tables of plain numbers. None if anything in this one is otherwise."""
-    start = 0
-    for _ in range(layout.first_line - 1):
-        start = text.index("\n", start) + 1
     column = _weight_column(layout, weight) if weight else 0
     if weight and (column >= layout.width or column in layout.ends):
         return None
     kinds = [(f"f{k}", np.int64 if k in layout.ends else float) for k in range(layout.width)]
     blocks = []
-    while start < len(text):
-        stop = text.find("\n", start + 2**22) + 1 or len(text)
-        block, start = text[start:stop], stop
+    for _, block in numbered_blocks(text, skipped=layout.first_line - 1):
         # A label such as 007 or +7 would lose its spelling.
         codes = np.frombuffer(f" {block} ".encode(), np.uint8)
         opens = np.flatnonzero((codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10))
@@ -128,53 +98,69 @@ def _plain_table(block: str, layout: Layout) -> Array | None:
     return table if all(cells) and cells == list(map(str.strip, cells)) else None
 
 
+def _edge_lines(block: str, top: int, layout: Layout) -> Iterator[tuple[int, str, list[str]]]:
+    """Each edge's line number, text and fields."""
+    width, (first, second) = layout.width, layout.ends
+    least = max(layout.ends) + 1 if layout.delimiter and layout.header else width
+    for number, line in numbered_lines(block, top):
+        if number < layout.first_line or is_comment(line):
+            continue
+        fields = split(line, layout.delimiter)
+        if not fields or fields == layout.header:
+            continue
+        if not least <= len(fields) <= width or not (fields[first] and fields[second]):
+            raise InputError(
+                f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
+                f"others have {width}; is it cut short, or does a label need quotes?"
+            )
+        yield number, line, fields
+
+
+def _refuse_hashtags(text: str, layout: Layout) -> None:
+    """Among names, a line such as `#python #numpy` may be an edge."""
+    for found in re.finditer(r"[#%][^\W\d_].*", text) if "#" in text or "%" in text else ():
+        line = found[0].rstrip(" ")
+        opens_line = not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip(" ")
+        if not opens_line or len(split(line, layout.delimiter)) != layout.width:
+            continue
+        number = text.count("\n", 0, found.start()) + 1
+        is_header = re.match(r"[#%](source|from|src|node)", line, re.IGNORECASE)
+        if is_comment(line) and not is_header and (number > layout.first_line or not layout.header):
+            raise InputError(
+                f"line {number} ({line[:60]!r}) may be a comment or an edge; put the label "
+                f"in quotes, or a space after the {line[0]}"
+            )
+
+
 def _read_labels(text: str, layout: Layout, weight: str | None) -> EdgeList:
     """With every label as typed. Whatever is not plain goes line by line, which locates faults."""
     known, ends, lines, weights = Names(), [], array("q"), []
-    delimiter, width, (first, second) = layout.delimiter, layout.width, layout.ends
-    least = max(layout.ends) + 1 if delimiter and layout.header else width
+    first, second = layout.ends
     column = _weight_column(layout, weight) if weight else 0
     if weight and column in layout.ends:
         raise InputError(f"the weight {weight!r} is not a third column, beside the two nodes")
-    hashtag = None
     for top, block in numbered_blocks(text):
-        is_body = top >= layout.first_line and column < width
+        is_body = top >= layout.first_line and column < layout.width
         if is_body and (table := _plain_table(block, layout)) is not None:
-            ends.append(known.number(table[:, [first, second]].ravel().tolist()))
+            named = table[:, [first, second]].ravel().tolist()
             if weight:
                 lines.extend(range(top, top + len(table)))
                 weights += table[:, column].tolist()
-            continue
-        named: list[str] = []
-        for number, line in numbered_lines(block, top):
-            if is_comment(line):
-                looks_like_edge = line[1:2].isalpha() and len(split(line, delimiter)) == width
-                if looks_like_edge and (number > layout.first_line or not layout.header):
-                    hashtag = hashtag or (number, line)
-                continue
-            fields = split(line, delimiter) if number >= layout.first_line else []
-            if not fields or fields == layout.header:
-                continue
-            if not least <= len(fields) <= width or not (fields[first] and fields[second]):
-                raise InputError(
-                    f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
-                    f"others have {width}; is it cut short, or does a label need quotes?"
-                )
-            named += fields[first], fields[second]
-            if weight:
-                lines.append(number)
-                weights.append(_weight_text(number, line, fields, column, weight))
+        else:
+            named = []
+            for number, line, fields in _edge_lines(block, top, layout):
+                named += fields[first], fields[second]
+                if weight:
+                    lines.append(number)
+                    weights.append(_weight_text(number, line, fields, column, weight))
         ends.append(known.number(named))
 
     labels, pairs = typed_labels(known.labels()), np.concatenate(ends)
     if isinstance(labels, np.ndarray):
         labels, rank = np.unique(labels, return_inverse=True)
         pairs = rank[pairs]
-    elif hashtag and not re.match(r"[#%](source|from|src|node)", hashtag[1], re.IGNORECASE):
-        raise InputError(
-            f"line {hashtag[0]} ({hashtag[1][:60]!r}) may be a comment or an edge; put the label "
-            f"in quotes, or a space after the {hashtag[1][0]}"
-        )
+    else:
+        _refuse_hashtags(text, layout)
     return EdgeList(
         labels, pairs[::2], pairs[1::2], parse_weights(weights, lines) if weight else None
     )

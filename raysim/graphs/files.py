@@ -5,14 +5,24 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from raysim.errors import InputError, unknown
-from raysim.graphs import formats
 from raysim.graphs.edge_lists import read_edge_list
+from raysim.graphs.igraph_formats import (
+    read_gml,
+    read_graphml,
+    read_pajek,
+    split_gml,
+    split_graphml,
+    split_pajek,
+)
 from raysim.graphs.matrices import read_matrix
+from raysim.graphs.networkx_formats import read_graph6, read_json, split_graph6
+from raysim.graphs.numbered_formats import read_dimacs, read_matrix_market
 from raysim.graphs.simplify import EdgeList
 from raysim.graphs.tables import read_table
 from raysim.limits import free_memory, size_text
@@ -24,13 +34,13 @@ READERS: dict[str, Callable[[str, str | None], EdgeList]] = {
     "table": read_table,
     "edgelist": read_edge_list,
     "matrix": read_matrix,
-    "mtx": formats.read_matrix_market,
-    "dimacs": formats.read_dimacs,
-    "gml": formats.read_gml,
-    "graphml": formats.read_graphml,
-    "pajek": formats.read_pajek,
-    "graph6": formats.read_graph6,
-    "json": formats.read_json,
+    "mtx": read_matrix_market,
+    "dimacs": read_dimacs,
+    "gml": read_gml,
+    "graphml": read_graphml,
+    "pajek": read_pajek,
+    "graph6": read_graph6,
+    "json": read_json,
 }
 SUFFIXES = {
     **{f".{name}": name for name in ("mtx", "dimacs", "gml", "graphml", "pajek", "graph6", "json")},
@@ -47,10 +57,10 @@ OPENINGS = {
     "gml": r"^\s*graph\s*\[",
 }
 SPLITTERS: dict[str, Callable[[str], list[str]]] = {
-    "graph6": formats.split_graph6,
-    "gml": formats.split_gml,
-    "pajek": formats.split_pajek,
-    "graphml": formats.split_graphml,
+    "graph6": split_graph6,
+    "gml": split_gml,
+    "pajek": split_pajek,
+    "graphml": split_graphml,
 }
 
 
@@ -94,15 +104,21 @@ def _split(path: Path, format: str | None) -> tuple[str, list[str]]:
     return format, SPLITTERS[format](text) if format in SPLITTERS else [text]
 
 
-def count_graphs(path: Path, format: str | None) -> int:
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        return len(_split(path, format)[1])
+        yield
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None
 
 
+def count_graphs(path: Path, format: str | None) -> int:
+    with _naming(path):
+        return len(_split(path, format)[1])
+
+
 def read_file(path: Path, format: str | None, index: int | None, weight: str | None) -> EdgeList:
-    try:
+    with _naming(path):
         format, texts = _split(path, format)
         if (index is None and len(texts) > 1) or (index or 0) >= len(texts):
             raise InputError(
@@ -110,5 +126,3 @@ def read_file(path: Path, format: str | None, index: int | None, weight: str | N
                 f"(index=), from 0 to {len(texts) - 1}, or run them all from an experiment file"
             )
         return READERS[format](texts[index or 0], weight)
-    except InputError as error:
-        raise InputError(f"cannot read {path}: {error}") from None

@@ -1,21 +1,23 @@
 """Working out how a table of edges is laid out, from its first lines."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from raysim.errors import InputError
+from raysim.graphs.lines import (
+    NUMBER,
+    SAMPLE_LINES,
+    Row,
+    all_numbers,
+    find_delimiter,
+    preamble,
+    rows_of,
+    split,
+)
 from raysim.notes import note
 
-SAMPLE_LINES = 200
-BLOCK_CHARACTERS = 2**16
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
 # The names of an edge's two ends. Those of the first kind make a row a header.
 _NODE = "(node|vertex)?(id|name)?"
 _WORDS = "source target, src dst, src dest, source dest, from to, tail head, origin destination"
@@ -30,8 +32,6 @@ _NOT_AN_END = re.compile(
 )
 _ARROWS = {"--", "->", "-", "<->", "pp", "pd"}  # between the ends, as in DOT and Cytoscape's SIF
 
-Row = tuple[int, list[str]]  # a line's number and its fields
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -42,75 +42,6 @@ class Layout:
     header: list[str] | None
     directed: bool
     sample: list[Row]  # the first edges
-
-
-def numbered_blocks(text: str, number: int = 1) -> Iterator[tuple[int, str]]:
-    """Runs of whole lines with their first numbers, so that a large text is never copied whole."""
-    start = 0
-    while start < len(text):
-        stop = text.find("\n", start + BLOCK_CHARACTERS) + 1 or len(text)
-        yield number, text[start:stop]
-        start, number = stop, number + text.count("\n", start, stop)
-
-
-def numbered_lines(text: str, number: int = 1) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped of spaces."""
-    for first, block in numbered_blocks(text, number):
-        for place, line in enumerate(block.split("\n"), first):
-            if line.strip():
-                yield place, line.strip(" ")
-
-
-def is_comment(line: str) -> bool:
-    return line.lstrip()[0] in "#%" and not _SPREADSHEET_ERROR.match(line)
-
-
-def split(line: str, delimiter: str | None) -> list[str]:
-    """A line's fields, less the empty ones at its end."""
-    if delimiter is None:
-        if "{" in line:
-            line = ATTRIBUTES.sub("", line)
-        if "#" in line:
-            line = re.sub(r"\s#(\s.*)?$", "", line)
-        return [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
-    try:
-        quoted = '"' in line and next(
-            csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-        )
-    except csv.Error as error:
-        raise InputError(f"a line that begins {line[:40]!r} is not valid CSV ({error})") from None
-    fields = [field.strip() for field in quoted or line.split(delimiter)]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
-
-
-def rows_of(text: str, delimiter: str | None) -> Iterator[Row]:
-    for number, line in numbered_lines(text):
-        if not is_comment(line) and (fields := split(line, delimiter)):
-            yield number, fields
-
-
-def all_numbers(fields: list[str]) -> bool:
-    return all(NUMBER.fullmatch(field) for field in fields)
-
-
-def find_delimiter(text: str) -> str | None:
-    content = (line for _, line in numbered_lines(text) if not is_comment(line))
-    lines = [ATTRIBUTES.sub("", line) for line in islice(content, SAMPLE_LINES)]
-    for delimiter in "\t;,|":
-        widths = [len(fields) for line in lines if (fields := split(line, delimiter))]
-        if 2 * sum(width > 1 for width in widths) < max(len(widths), 1):
-            continue
-        words = [split(line, None) for line in lines[len(lines) // 2 :]]
-        if delimiter == "\t" and all(len(row) != 1 and all_numbers(row) for row in words):
-            return None  # numbers, with tabs and spaces mixed
-        if delimiter == "," and all(
-            len(row) > 2 and "," not in row[0] + row[1] and all_numbers(row[2:]) for row in words
-        ):
-            return None  # the commas are decimal marks
-        return delimiter
-    return None
 
 
 def _key(name: str) -> str:
@@ -127,12 +58,6 @@ def named_ends(
             if re.fullmatch(pattern, key) and (twin := new.join(key.rsplit(old, 1))) in keys:
                 return place, keys.index(twin)
     return None
-
-
-def preamble(text: str) -> str:
-    """The comments that open the file."""
-    found = re.match(r"(\s*[#%].*\n)*", text[:20_000])
-    return found[0] if found else ""
 
 
 def _is_heading(fields: list[str], below: list[Row]) -> bool:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from raysim.errors import InputError
-from raysim.graphs.edge_lists import parse_weights, typed_labels
+from raysim.graphs.cells import parse_weights, typed_labels
 from raysim.graphs.graph import Array
-from raysim.graphs.layout import Row, all_numbers, find_delimiter, rows_of
+from raysim.graphs.lines import Row, all_numbers, find_delimiter, rows_of
 from raysim.graphs.objects import from_matrix
 from raysim.graphs.simplify import EdgeList
 from raysim.limits import require_graph_size

@@ -8,15 +8,8 @@ import numpy as np
 
 from raysim.errors import InputError
 from raysim.graphs.edge_lists import read_edges
-from raysim.graphs.layout import (
-    NUMBER,
-    Layout,
-    all_numbers,
-    counts_up,
-    find_layout,
-    named_ends,
-    preamble,
-)
+from raysim.graphs.layout import Layout, counts_up, find_layout, named_ends
+from raysim.graphs.lines import NUMBER, all_numbers, preamble
 from raysim.graphs.matrices import find_square
 from raysim.graphs.simplify import EdgeList
 

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from raysim.notes import printable
-from raysim.results.facts import Moments, blocks
+from raysim.results.facts import Z_95, Moments, blocks
 
 Axes: TypeAlias = Any
 Panel: TypeAlias = Callable[[xr.Dataset, Axes], None]
@@ -95,3 +95,17 @@ def count_panel(ds: xr.Dataset, ax: Axes) -> None:
     )
     ax.set_ylim(-1, 1)
     dress(ax, ds.log_count.long_name, "", ds.graph)
+
+
+def draw_mixing(ds: xr.Dataset, ax: Axes) -> None:
+    t, upper, error = ds.t.values, ds.tv_upper.values, Z_95 * ds.tv_upper_se.values
+    ax.plot(t, upper, color=BLUE, label="lagged-coupling upper bound, with 95% band")
+    ax.fill_between(
+        t, (upper - error).clip(0), (upper + error).clip(0, 1), color=BLUE, alpha=0.2, lw=0
+    )
+    if "tv_exact" in ds:
+        ax.plot(t, ds.tv_exact, color="black", label="true distance")
+    if "tv_bound" in ds:
+        ax.plot(t, ds.tv_bound, "--", color=RED, label=ds.tv_bound.long_name)
+    ax.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
+    dress(ax, ds.t.long_name, "total-variation distance", ds.graph, "upper right")

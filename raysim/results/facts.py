@@ -12,6 +12,7 @@ from raysim.engine.job import Array
 from raysim.notes import printable
 
 BLOCK_BYTES = 2**24
+Z_95 = 1.96  # standard errors on either side of a 95% interval
 
 
 @dataclass(frozen=True)

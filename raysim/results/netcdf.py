@@ -8,6 +8,7 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
+from raysim.engine.checkpoint import checkpoint_folder
 from raysim.engine.job import Column, Rows
 from raysim.errors import InputError, RunError
 from raysim.results.variables import SCHEMA_VERSION
@@ -68,7 +69,7 @@ def _stream(group: Any, columns: Mapping[str, Column], blocks: Iterable[Rows]) -
 
 def open_result(path: Path) -> Result:
     if not path.is_file():
-        unfinished = Path(f"{path}.checkpoint").is_dir()
+        unfinished = checkpoint_folder(path).is_dir()
         why = "its run has not finished; see `raysim resume`" if unfinished else "no such file"
         raise InputError(f"cannot read {path}: {why}")
     result: Result

@@ -8,6 +8,7 @@ import xarray as xr
 
 from raysim.engine.job import Array
 from raysim.results.drawing import COLOURS, MARKERS, Axes, plain
+from raysim.results.facts import Z_95
 from raysim.results.netcdf import cases_of
 
 Study: TypeAlias = dict[str, Callable[[xr.DataTree, Axes], None]]
@@ -41,7 +42,7 @@ def draw_series(
     ax: Axes, tree: xr.DataTree, cases: Array, x: str, y: str, label: str, **style: Any
 ) -> None:
     """One line, with 95% intervals if the summary has standard errors."""
-    error = 1.96 * column(tree, f"{y}_se")[cases]
+    error = Z_95 * column(tree, f"{y}_se")[cases]
     points = column(tree, x)[cases], column(tree, y)[cases]
     if np.isfinite(points[1]).any():
         ax.errorbar(

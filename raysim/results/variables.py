@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from raysim.engine.job import Array, Column
 from raysim.graphs.graph import Graph
 from raysim.version import __version__
 
@@ -24,6 +25,12 @@ def variable(dims: str | tuple[str, ...], data: Any, long_name: str) -> xr.Varia
 
 def scalar(value: float, long_name: str) -> xr.Variable:
     return variable((), value, long_name)
+
+
+def column_variables(
+    columns: Mapping[str, Column], arrays: Mapping[str, Array]
+) -> dict[str, xr.Variable]:
+    return {k: variable(c.dims, arrays[k], c.long_name) for k, c in columns.items() if k in arrays}
 
 
 def node_coordinate(graph: Graph) -> dict[str, xr.Variable]:

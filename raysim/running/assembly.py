@@ -11,7 +11,13 @@ from raysim.engine.job import Column
 from raysim.engine.ledger import Ledger
 from raysim.engine.stores import MemoryStore, Store
 from raysim.results.netcdf import Result, case_name, write_group
-from raysim.results.variables import graph_attributes, parameter_attributes, provenance, variable
+from raysim.results.variables import (
+    column_variables,
+    graph_attributes,
+    parameter_attributes,
+    provenance,
+    variable,
+)
 from raysim.running.request import Request
 
 
@@ -69,8 +75,7 @@ def result_in_memory(request: Request, ledgers: Sequence[Ledger]) -> Result:
     cases = []
     for dataset, streamed, store in _parts(request, ledgers):
         assert isinstance(store, MemoryStore)
-        draws = {k: variable(c.dims, store.arrays[k], c.long_name) for k, c in streamed.items()}
-        cases.append(dataset.assign(draws))
+        cases.append(dataset.assign(column_variables(streamed, store.arrays)))
     if not request.is_sweep:
         return cases[0]
     children: dict[str, Any] = {case_name(number): case for number, case in enumerate(cases)}

@@ -13,7 +13,7 @@ from raysim.errors import InputError
 from raysim.limits import require_disk, require_memory
 from raysim.results.facts import BLOCK_BYTES
 from raysim.results.netcdf import Result, open_result, write_group
-from raysim.results.variables import parameter_attributes, provenance, variable
+from raysim.results.variables import column_variables, parameter_attributes, provenance
 from raysim.running.output import Output, as_path, require_free
 from raysim.running.summaries import as_result
 from raysim.tasks import PathLike, Task, find_task
@@ -112,9 +112,7 @@ def merge(
         store = MemoryStore(columns)
         for rows in _rows(runs, columns) if columns else ():
             store.append(rows)
-        return merged.assign(
-            {k: variable(c.dims, store.arrays[k], c.long_name) for k, c in columns.items()}
-        )
+        return merged.assign(column_variables(columns, store.arrays))
 
     path = as_path(output)
     require_free(path, force)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from raysim.engine.checkpoint import Checkpoint, sync_folder
+from raysim.engine.checkpoint import Checkpoint, checkpoint_folder, sync_folder
 from raysim.errors import InputError, RunError
 from raysim.notes import note
 from raysim.tasks import PathLike
@@ -21,10 +21,6 @@ def as_path(name: PathLike) -> Path:
     if not isinstance(name, str | os.PathLike) or re.search("[\0\ud800-\udfff]", str(name)):
         raise InputError(f"{name!r} is not a file name that NetCDF can use")
     return Path(os.path.expanduser(name))
-
-
-def checkpoint_folder(path: Path) -> Path:
-    return Path(f"{path.resolve()}.checkpoint")
 
 
 def resume_command(path: Path) -> str:

@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+from raysim.engine.checkpoint import SUFFIX
 from raysim.engine.signals import Signals
 from raysim.errors import InputError
 from raysim.notes import note, quietly
@@ -44,15 +45,13 @@ def resume(
     >>> ds.color.shape
     (100, 9)
     """
-    path = Path(str(as_path(output)).removesuffix(".checkpoint"))
+    path = Path(str(as_path(output)).removesuffix(SUFFIX))
     settings = Settings.of({"workers": workers, "address": address, "force": force, "quiet": quiet})
     target = Output(path, force)
-    if not path.exists() and not target.checkpoint.folder.is_dir():
+    if not path.exists() and not target.checkpoint.exists():
         raise InputError(f"there is no checkpoint for {path}; run the original command")
     with quietly(quiet), Signals() as signals, target.claimed():
         if not target.checkpoint.exists():
-            if not path.exists():
-                raise InputError(f"there is no checkpoint for {path}; run the original command")
             result = open_result(path)
             note(f"{path} has no checkpoint: its run has finished")
             return result

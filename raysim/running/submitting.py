@@ -17,7 +17,8 @@ from raysim.engine.connection import require_listener
 from raysim.engine.shipping import own_code
 from raysim.errors import InputError, RunError
 from raysim.limits import size_text
-from raysim.running.experiments import Experiment, read_experiment
+from raysim.running.experiment_files import read_experiment
+from raysim.running.experiments import Experiment
 from raysim.seeds import seed_from
 
 MAX_UPLOAD_BYTES = 100 * 2**20  # what the Jobs server accepts
@@ -58,9 +59,8 @@ def _stage(experiment: Experiment, keys: dict[str, Any], folder: Path) -> None:
         text: f"graphs/{k}/{path.name}"
         for k, (text, path) in enumerate(experiment.graph_files.items())
     }
-    if (
-        size := sum(path.stat().st_size for path in experiment.graph_files.values())
-    ) > MAX_UPLOAD_BYTES:
+    size = sum(path.stat().st_size for path in experiment.graph_files.values())
+    if size > MAX_UPLOAD_BYTES:
         raise InputError(
             f"the graph files come to {size_text(size)}, and Ray Jobs takes only "
             f"{size_text(MAX_UPLOAD_BYTES)}; gzip them, or copy them to the cluster and run there"
@@ -72,10 +72,8 @@ def _stage(experiment: Experiment, keys: dict[str, Any], folder: Path) -> None:
     keys["graph"] = (
         [sent.get(x, x) for x in graphs] if isinstance(graphs, list) else sent.get(graphs, graphs)
     )
-    for (
-        name,
-        kind,
-    ) in experiment.task.kinds.items():  # a start may name a file here, so spell it out
+    # A start may name a file here, so spell it out.
+    for name, kind in experiment.task.kinds.items():
         if kind.is_list and name in keys:
             values = [kind.parse(name, value) for value in experiment.values(name)]
             keys[name] = values if experiment.is_swept(name) else values[0]

@@ -13,17 +13,10 @@ from raysim.seeds import Stream, stream_key
 from raysim.spins.rule import Rule
 from raysim.spins.sampling import BackwardWalks
 from raysim.spins.weights import node_shares, node_strengths
+from raysim_kernels.blocks import BLOCK
 from raysim_kernels.random import STREAMS, seed_chain
 from raysim_kernels.simd import WORDS, aligned, width_for
-from raysim_kernels.stepping import (
-    BLOCK,
-    Classes,
-    Mutation,
-    Paths,
-    Weights,
-    paint,
-    run_paths,
-)
+from raysim_kernels.stepping import Classes, Mutation, Paths, Weights, paint, run_paths
 from raysim_kernels.tallies import COPIES
 from raysim_kernels.topology import Topology
 

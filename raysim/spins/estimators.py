@@ -11,11 +11,11 @@ import numpy as np
 import xarray as xr
 
 from raysim.engine.job import Array
+from raysim.results.facts import Z_95
 from raysim.results.variables import variable
 from raysim.spins.rule import Rule, level_coordinate
 
 BOOTSTRAP_DRAWS = 400
-Z_95 = 1.96  # a known bias enters a standard error so that the 95% interval just covers it
 
 
 def stein_law(visits: Array, up: Array, down: Array) -> Array:
@@ -109,6 +109,7 @@ class Tallies:
         """The probability of the levels not visited, by geometric extrapolation from the edges.
 
         The Stein estimate spreads it over the other levels, an error that no chain can reveal.
+        It enters the standard errors so that a 95% interval just covers it.
         """
         law, (up, down) = self.laws["stein"], self.moves
         is_unseen, mass = np.pad(law == 0, 1, constant_values=True), 0.0

@@ -5,9 +5,18 @@ import xarray as xr
 from scipy import stats
 
 from raysim.engine.job import Array
-from raysim.mixing import draw_mixing
-from raysim.results.drawing import BLUE, GREEN, ORANGE, Axes, Panel, dress, histogram, times_panel
-from raysim.results.facts import Moments
+from raysim.results.drawing import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    Axes,
+    Panel,
+    draw_mixing,
+    dress,
+    histogram,
+    times_panel,
+)
+from raysim.results.facts import Z_95, Moments
 
 ESTIMATES = {"frequency": ("frequency", ORANGE, "s"), "stein": ("empirical Stein", BLUE, "o")}
 MARKED_LEVELS = 70  # more levels than this are drawn as a line
@@ -39,7 +48,7 @@ def draw_law(ds: xr.Dataset, ax: Axes) -> None:
         marker = "o" if is_marked and "stein" not in ds else ""
         ax.plot(w, ds["exact"][w], color="black", lw=1, marker=marker, ms=3, label="exact")
     for name, (label, colour, marker) in ESTIMATES.items() if "stein" in ds else ():
-        law, error = ds[name].values[w], 1.96 * ds[f"{name}_se"].values[w]
+        law, error = ds[name].values[w], Z_95 * ds[f"{name}_se"].values[w]
         label += ", with 95% intervals" if np.isfinite(error).any() else ""
         if is_marked:
             face = colour if name == "stein" else "none"
@@ -116,7 +125,7 @@ def draw_tails(ds: xr.Dataset, ax: Axes) -> None:
     if "log_exact" in ds:
         ax.plot(w, ds.log_exact / ten, color="black", lw=1, label="exact", zorder=3)
     if "log_probability" in ds:
-        error = 1.96 * ds.log_probability_se.values / ten
+        error = Z_95 * ds.log_probability_se.values / ten
         estimated = np.where(ds.is_exact, np.nan, logs) / ten
         every = -(-len(w) // MARKED_LEVELS)
         label = "particles, with 95% intervals"

@@ -8,7 +8,7 @@ from raysim.engine.job import Array
 from raysim.graphs.graph import Graph
 from raysim.spins.balance import chain_ratios, solve
 from raysim.spins.rule import Rule
-from raysim.spins.transitions import class_count_size, over_class_counts, over_colourings
+from raysim.spins.transitions import class_count_size, over_fewest_states
 
 MAX_ENUMERATED_NODES = 20
 MAX_MOVES = 12 * 10**6  # listed; the colourings of 20 nodes have ten million
@@ -62,8 +62,7 @@ def is_law_cheap(graph: Graph, rule: Rule, steps: int) -> bool:
 
 def log_law(graph: Graph, rule: Rule) -> Array | None:
     """log P(W = w) for w from 0 to n, or None if it is out of reach."""
-    method, moves = _method(graph, rule)
-    if moves > MAX_MOVES:
+    if law_method(graph, rule) is None:
         return None
     support = rule.support(graph)
     logs = np.full(graph.nodes + 1, -np.inf)
@@ -73,7 +72,6 @@ def log_law(graph: Graph, rule: Rule) -> Array | None:
         logs[support.start : support.stop] = complete_log_law(graph.nodes, rule)
     else:
         if (key := (graph.digest, rule)) not in _remembered:  # a sweep asks again and again
-            listing = over_class_counts if method == "class counts" else over_colourings
-            _remembered[key] = solve(listing(graph, rule), support)[0]
+            _remembered[key] = solve(over_fewest_states(graph, rule), support)[0]
         logs[support] = _remembered[key]
     return logs

@@ -66,23 +66,27 @@ class Rule:
         """The stationary chance that a given node is 1."""
         return 0.5 if self.mutation is None else self.mutation[0] / sum(self.mutation)
 
+    @property
+    def looking(self) -> float:
+        """The chance that an updated node looks at a neighbour, and does not mutate."""
+        return max(1 - sum(self.mutation or ()), 0.0)
+
     def chances(self, ones: Array, degree: Any) -> tuple[Array, Array]:
         """That an updated node becomes 1, and 0, when `ones` of its neighbours are 1."""
         to_one, to_zero = ones / degree, (degree - ones) / degree
         if self.mutation is None:
             return to_zero, to_one
-        copying = max(1 - sum(self.mutation), 0)
-        return self.mutation[0] + copying * to_one, self.mutation[1] + copying * to_zero
+        return self.mutation[0] + self.looking * to_one, self.mutation[1] + self.looking * to_zero
 
     def moves(self, n: int, w: Array, a: Array, b: Array) -> tuple[Array, Array]:
         """The chances that W goes up and down, with a(X) and b(X) given as shares of the edges."""
         if self.mutation is None:
             return b, a
-        zeros, ones, copying = 1 - w / n, w / n, max(1 - sum(self.mutation), 0)
+        zeros, ones = 1 - w / n, w / n
         is_mixed = (w > 0) & (w < n)  # at consensus, rounding must not stand in for a rare mutation
         return (
-            self.mutation[0] * zeros + copying * is_mixed * (zeros - b).clip(0),
-            self.mutation[1] * ones + copying * is_mixed * (ones - a).clip(0),
+            self.mutation[0] * zeros + self.looking * is_mixed * (zeros - b).clip(0),
+            self.mutation[1] * ones + self.looking * is_mixed * (ones - a).clip(0),
         )
 
     def support(self, graph: Graph) -> range:

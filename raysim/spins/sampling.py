@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Array, Column, State
+from raysim.engine.job import Array, Column, State, parts_of
 from raysim.graphs.graph import Graph
 from raysim.parameters import MAX_COUNT
 from raysim.plans import Plan, draws_plan
@@ -44,11 +44,10 @@ class BackwardWalks(Sampler):
     def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
         return draw_states(
             self.topology,
-            self.rule.flip,
             self.rule.thresholds,
             self.key,
             first,
-            Walkers(*(state[name] for name in Walkers._fields)),
+            parts_of(state, Walkers),
             SLICE_MOVES,
             self.max_steps,
             rows["state"] if "state" in rows else np.empty((1, self.nodes), np.int8),

@@ -20,7 +20,7 @@ from raysim.parameters import parse_count
 from raysim.spins.balance import solve
 from raysim.spins.laws import complete_log_law, law_method
 from raysim.spins.rule import Rule
-from raysim.spins.transitions import over_class_counts, over_colourings
+from raysim.spins.transitions import over_fewest_states
 
 __all__ = [
     "birth_death_rates",
@@ -60,7 +60,7 @@ def birth_death_rates(graph: Any) -> tuple[Array, Array]:
     support = rule.support(graph)
     if len(support) == 2:  # an odd cycle, with one edge whose ends agree
         return (np.arange(n + 1) == support[0]) / n, (np.arange(n + 1) == support[1]) / n
-    chain = (over_colourings if graph.classes is None else over_class_counts)(graph, rule)
+    chain = over_fewest_states(graph, rule)
     given_level = solve(chain, support)[1]
     birth = np.bincount(chain.level[chain.lower], given_level[chain.lower] * chain.rise, n + 1)
     death = np.bincount(chain.level[chain.upper], given_level[chain.upper] * chain.fall, n + 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raysim.engine.job import Array, Rows, Slice, State
+from raysim.engine.job import Array, Rows, Slice, State, parts_of
 from raysim.graphs.graph import Graph
 from raysim.seeds import Stream, stream_key
 from raysim.spins.rule import Rule
@@ -44,12 +44,12 @@ class Swarms:
     @classmethod
     def on(cls, graph: Graph, rule: Rule, seed: int, *shape: int) -> "Swarms":
         n, shares, (to_one, to_zero) = graph.nodes, node_shares(graph), rule.mutation or (0.0, 0.0)
-        looking, unit = max(1 - to_one - to_zero, 0.0), float(shares @ graph.degrees) / n
+        unit = float(shares @ graph.degrees) / n
         if graph.classes is not None:
             shares = shares[np.unique(graph.classes, return_index=True)[1]]
         strata = STRATUM_FINENESS, 0.0 if is_well_mixed(graph) else 0.9
         model = Model(
-            n, n * rule.density, rule.flip, to_one, to_zero, shares, looking / unit, *strata
+            n, n * rule.density, rule.flip, to_one, to_zero, shares, rule.looking / unit, *strata
         )
         walks, key = BackwardWalks.on(graph, rule, seed), stream_key(seed, Stream.CHAINS)
         return cls(walks, model, graph.classes, state_words(graph), key, *shape)
@@ -72,7 +72,7 @@ class Swarms:
             sums = np.tile([-np.inf, 0, 0, 0], (n + 1, 1))
             state.update(self.walks.new_state() | self._new_swarm()._asdict(), sums=sums)
             state["clock"] = np.zeros(3, np.int64)  # draws made, their parity, rounds made
-        swarm, clock = Swarm(*(state[name] for name in Swarm._fields)), state["clock"]
+        swarm, clock = parts_of(state, Swarm), state["clock"]
         sizes = None if self.classes is None else np.bincount(self.classes)
 
         while left := START_DRAWS - int(clock[0]):

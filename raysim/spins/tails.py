@@ -108,7 +108,8 @@ def _dataset(sums: Array, rule: Rule, support: range) -> xr.Dataset:
 
 
 def _falls_short(ds: xr.Dataset) -> Array:
-    return ~(ds.log_probability_se.values <= WANTED_ERROR)
+    errors: Array = ds.log_probability_se.values
+    return np.isnan(errors) | (errors > WANTED_ERROR)
 
 
 def _completed(ds: xr.Dataset) -> xr.Dataset:

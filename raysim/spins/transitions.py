@@ -109,3 +109,7 @@ def over_class_counts(graph: Graph, rule: Rule) -> Transitions:
                 yield lower.ravel(), upper.ravel(), rise.ravel(), fall.ravel()
 
     return _gather(level, parts())
+
+
+def over_fewest_states(graph: Graph, rule: Rule) -> Transitions:
+    return (over_colourings if graph.classes is None else over_class_counts)(graph, rule)

@@ -12,10 +12,10 @@ import xarray as xr
 from raysim.engine.job import Array, Totals
 from raysim.graphs.families import is_known_transitive
 from raysim.graphs.graph import Graph
-from raysim.meetings import EXACT_TIMES, meeting_job, summarise_meetings
+from raysim.meetings import EXACT_TIMES, count_unmet, meeting_job, summarise_meetings
 from raysim.plans import Plan
 from raysim.results.facts import Moments, Summary
-from raysim.results.variables import scalar, variable
+from raysim.results.variables import column_variables, scalar
 from raysim.trees.covering import Covers, cover_column, cover_cost, mean_cover_times
 from raysim.trees.walks import REFERENCE, root_position
 
@@ -49,10 +49,8 @@ def plan(graph: Graph, seed: int, draws: int, root: str | None, max_steps: int) 
     covers = Covers(*Covers.parts(graph, seed, root_position(graph, root)), max_steps)
     means = mean_cover_times(graph)
     is_estimated = means is None and is_known_transitive(graph)
-    what, streamed = (
-        "lazy steps to the root after covering, by which all starts had met",
-        not is_estimated,
-    )
+    what = "lazy steps to the root after covering, by which all starts had met"
+    streamed = not is_estimated
     column = cover_column(draws, streamed)
     job = meeting_job(
         covers, draws, max_steps, cover_cost(graph), what, streamed, cover_time=column
@@ -60,7 +58,7 @@ def plan(graph: Graph, seed: int, draws: int, root: str | None, max_steps: int) 
 
     def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
         ds = xr.Dataset(
-            {name: variable("draw", x, job.columns[name].long_name) for name, x in columns.items()},
+            column_variables(job.columns, columns),
             attrs={"exactness": EXACT_TIMES, "references": REFERENCE},
         )
         if is_estimated:
@@ -84,12 +82,8 @@ def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
 
 def summarise(ds: xr.Dataset) -> Summary:
     found, covers = summarise_meetings(ds), Moments.of(ds.cover_time)
-    if found.facts[-1].value:  # the number unmet
-        found.facts.insert(
-            1, covers.mean_fact("mean_cover_time_at_least", "lower bound on the mean cover time")
-        )
-    else:
-        found.facts.insert(
-            1, covers.mean_fact("mean_cover_time", "mean cover time, in plain steps")
-        )
+    name, label = "mean_cover_time", "mean cover time, in plain steps"
+    if count_unmet(ds):
+        name, label = "mean_cover_time_at_least", "lower bound on the mean cover time"
+    found.facts.insert(1, covers.mean_fact(name, label))
     return found

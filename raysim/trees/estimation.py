@@ -14,7 +14,7 @@ from raysim.results.facts import Fact, Summary
 from raysim.results.variables import edge_coordinates, variable
 from raysim.trees.sampling import Wilson
 from raysim.trees.walks import REFERENCE, weight_chosen
-from raysim_kernels.trees import count_edges
+from raysim_kernels.edge_counts import count_edges
 
 EXACTNESS = "estimate: frequencies in independent exact draws"
 

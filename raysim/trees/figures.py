@@ -3,7 +3,6 @@
 import numpy as np
 import xarray as xr
 
-from raysim.mixing import draw_mixing
 from raysim.results.drawing import (
     BLUE,
     ORANGE,
@@ -11,10 +10,12 @@ from raysim.results.drawing import (
     Axes,
     Panel,
     count_panel,
+    draw_mixing,
     dress,
     plain,
     times_panel,
 )
+from raysim.results.facts import Z_95
 from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
 from raysim.results.studies import Study, column, family, series
 from raysim.results.variables import MAX_DRAWN_EDGES
@@ -57,7 +58,7 @@ def draw_edge_ranks(ds: xr.Dataset, ax: Axes) -> None:
     shown = values.values[order[ranks]]
     ax.plot(ranks + 1, shown, ".-", color=BLUE, ms=3, lw=0.8)
     if "edge_frequency_se" in ds:
-        error = 1.96 * ds.edge_frequency_se.values[order[ranks]]
+        error = Z_95 * ds.edge_frequency_se.values[order[ranks]]
         ax.fill_between(
             ranks + 1,
             shown - error,

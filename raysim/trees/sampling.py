@@ -81,8 +81,11 @@ class Wilson(TreeSampler):
         return wilson
 
     def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        # With a small fixed degree a step is one look-up already, and first exits only add work.
+        is_fixed = isinstance(self.topology.degree, tuple)
+        exits = None if self.cumulative is None and is_fixed else state["exits"]
         run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
-        return wilson(self.topology, self.cumulative, (self.grown_from, self.root), *run)
+        return wilson(self.topology, self.cumulative, exits, (self.grown_from, self.root), *run)
 
 
 class AldousBroder(TreeSampler):

@@ -10,7 +10,7 @@ from raysim.parameters import MAX_COUNT
 from raysim.plans import Plan, draws_plan
 from raysim.trees.sampling import summarise
 from raysim.trees.walks import TreeSampler, parent_column, start_tree, tree_dataset
-from raysim_kernels.trees import walk
+from raysim_kernels.tree_chain import walk
 
 __all__ = ["plan", "summarise"]
 

@@ -7,13 +7,13 @@ import numpy as np
 import xarray as xr
 
 from raysim.engine.draws import Sampler
-from raysim.engine.job import Array, Column, State
+from raysim.engine.job import Array, Column, State, parts_of
 from raysim.errors import InputError
 from raysim.graphs.graph import MAX_COMPILED_DEGREE, Graph
 from raysim.results.variables import drawing_coordinates
 from raysim.seeds import Stream, stream_key
 from raysim_kernels.topology import Topology
-from raysim_kernels.trees import Walker, cumulate
+from raysim_kernels.walker import Walker, cumulate
 
 REFERENCE = "Vigoda (2003), Bounding the mixing time via coupling, section 4.2"
 MAX_PADDING = 1.5  # entries of the padded table, over those of the graph
@@ -24,7 +24,7 @@ def _padded(graph: Graph) -> Topology:
     width, (offsets, neighbours) = max(graph.max_degree, 1), graph.adjacency
     table = np.repeat(np.arange(graph.nodes, dtype=np.uint32), width)
     table[(np.arange(width) < np.diff(offsets)[:, None]).ravel()] = neighbours
-    return Topology(None, (0,) * width if width <= MAX_COMPILED_DEGREE else np.uint64(width), table)
+    return Topology(None, (0,) * width, table)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TreeSampler(Sampler):
         """The fields above, in order."""
         graph.require_connected()
         cumulative = None
-        is_even = graph.nodes * graph.max_degree <= MAX_PADDING * 2 * graph.edges
+        is_even = graph.max_degree <= min(MAX_COMPILED_DEGREE, MAX_PADDING * graph.degrees.mean())
         if graph.nodes == 1:
             topology = _padded(graph)
         elif weighted and graph.weights is not None:
@@ -55,12 +55,13 @@ class TreeSampler(Sampler):
         return topology, cumulative, graph.nodes, root, stream_key(seed, Stream.DRAWS)
 
     def new_state(self) -> State:
-        nodes = np.zeros(self.nodes, np.uint32), np.zeros(self.nodes, np.uint8)
+        parent, exits = np.zeros((2, self.nodes), np.uint32)
+        nodes = parent, np.zeros(self.nodes, np.uint8), exits
         return Walker(*nodes, np.array([-1, 0, 0, 0]), np.zeros(4, np.uint64))._asdict()
 
     @staticmethod
     def walker(state: State) -> Walker:
-        return Walker(*(state[name] for name in Walker._fields))
+        return parts_of(state, Walker)
 
 
 def root_position(graph: Graph, root: Any) -> int:

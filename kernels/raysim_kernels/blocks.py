@@ -1,0 +1,32 @@
+"""The updated nodes of a block of ticks, which all lanes share."""
+
+from numpy import uint64
+
+from raysim_kernels.compiler import inline
+from raysim_kernels.hints import prefetch
+from raysim_kernels.random import Array, Generator, below
+from raysim_kernels.topology import Topology, degree_of, first_of
+
+BLOCK = 32  # ticks whose random numbers are drawn, and whose tallies are made, together
+CACHED_BYTES = 400_000  # a larger state waits on memory unless it is prefetched
+MAX_PREFETCHED = 16  # neighbours of one node
+
+
+@inline
+def choose_nodes(nodes: Array, n: int, rng: Generator) -> Generator:
+    for tick in range(BLOCK):
+        nodes[tick], rng = below(n, rng)
+    return rng
+
+
+@inline
+def fetch_ahead(graph: Topology, nodes: Array, state: Array, width: int) -> None:
+    """Ask for the memory that these updates will read. Each node has `width` cells of `state`."""
+    if state.size * state.itemsize > CACHED_BYTES:
+        for node in nodes:
+            prefetch(graph.neighbours, first_of(graph, node))
+            prefetch(state, node * width)
+        for node in nodes:
+            first = first_of(graph, node)
+            for entry in range(first, first + min(degree_of(graph, node), uint64(MAX_PREFETCHED))):
+                prefetch(state, graph.neighbours[entry] * width)

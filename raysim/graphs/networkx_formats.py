@@ -1,0 +1,60 @@
+"""graph6, sparse6 and JSON, read by networkx."""
+
+import json
+import re
+
+from raysim.errors import InputError
+from raysim.graphs.objects import from_networkx
+from raysim.graphs.simplify import EdgeList
+from raysim.limits import declared_nodes
+
+
+def split_graph6(text: str) -> list[str]:
+    graphs = re.sub(r">>(graph|sparse)6<<", "", text).split()
+    for number, line in enumerate(graphs, 1):
+        if not re.fullmatch(r":?[?-~]+", line):
+            raise InputError(f"line {number} ({line[:40]!r}) is not graph6 or sparse6")
+    return graphs
+
+
+def read_graph6(text: str, weight: str | None) -> EdgeList:
+    import networkx as nx
+
+    try:
+        declared_nodes(
+            nx.readwrite.graph6.data_to_n([ord(c) - 63 for c in text.lstrip(":")[:8]])[0]
+        )
+        read = nx.from_sparse6_bytes if text.startswith(":") else nx.from_graph6_bytes
+        return from_networkx(read(text.encode()), weight)
+    except (nx.NetworkXError, IndexError) as error:
+        raise InputError(f"it is cut short, or not graph6: {error}") from None
+
+
+def read_json(text: str, weight: str | None) -> EdgeList:
+    import networkx as nx
+
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is cut short, or not JSON: {error}") from None
+    keys = [
+        key for key in ("adjacency", "edges", "links") if isinstance(data, dict) and key in data
+    ]
+    if not keys or "nodes" not in data:
+        raise InputError(
+            "it is JSON but not a graph, which has nodes, and adjacency, edges or links"
+        )
+    try:
+        if keys[0] == "adjacency":
+            graph = nx.adjacency_graph(data, multigraph=False)
+        else:
+            graph = nx.node_link_graph(data | {"multigraph": True}, edges=keys[0])
+            if all("id" not in node and "name" in node for node in data["nodes"]):  # as D3 has it
+                graph = nx.relabel_nodes(graph, dict(graph.nodes(data="name")))
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, nx.NetworkXError) as error:
+        raise InputError(f"its {keys[0]} are not as networkx writes them ({error!r})") from None
+    if len(graph) != len(data["nodes"]):
+        raise InputError("a node's id is repeated, or an edge names a node that is not listed")
+    if keys[0] == "adjacency" and len(data["adjacency"]) != len(graph):
+        raise InputError("its adjacency does not have one list for each node")
+    return from_networkx(graph, weight)

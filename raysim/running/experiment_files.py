@@ -1,0 +1,90 @@
+"""Experiment files and presets, which are TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Unpack
+
+from raysim.errors import InputError, unknown
+from raysim.results.netcdf import Result
+from raysim.running.experiments import DESCRIPTIONS, GRAPH_KEYS, RUN_KEYS, Experiment
+from raysim.running.output import as_path
+from raysim.tasks import Options, PathLike, Task, find_task
+
+MAX_FILE_BYTES = 2**20
+
+
+def presets() -> dict[str, str]:
+    """The text of each preset, by name."""
+    found = sorted(files("raysim_experiments").iterdir(), key=lambda file: file.name)
+    return {x.name[:-5]: x.read_text("utf-8") for x in found if x.name.endswith(".toml")}
+
+
+def _read_toml(source: PathLike) -> tuple[dict[str, Any], Path | None]:
+    path = as_path(source)
+    is_preset = not path.suffix and str(source) in presets()
+    if not is_preset and not path.suffix and not path.exists():
+        raise unknown("preset or file", str(source), presets())
+    try:
+        if is_preset:
+            return tomllib.loads(presets()[str(source)]), None
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is too large to be an experiment file")
+        return tomllib.loads(path.read_text("utf-8-sig")), path
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"cannot read {path}: save it as UTF-8 text") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def _wanted_instead(task: Task, key: str, value: Any) -> str | None:
+    """What the key takes, if its value has another form."""
+    listed = value if isinstance(value, list) else [value]
+    texts = listed if key == "graph" else [value]
+    if key in ("graph", "format", *DESCRIPTIONS) and not all(isinstance(x, str) for x in texts):
+        return f"text in quotes, not {value!r}"
+    if isinstance(value, dict) and not (key in task.kinds and task.kinds[key].is_list):
+        return "a value or a list, not a table"
+    if key in GRAPH_KEYS and any(isinstance(x, list | dict) for x in listed):
+        return "a value or a list of values"
+    return None
+
+
+def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experiment:
+    written, file = _read_toml(source)
+    keys = {key.lower().replace("-", "_"): value for key, value in written.items()}
+    if len(keys) < len(written):
+        raise InputError(f"{source} gives one key twice, in different spellings")
+    for key, value in overrides.items():
+        if value is not None:
+            keys["seed" if key == "rng" else key] = value
+    if "task" not in keys:
+        raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
+    task = find_task(keys.pop("task"))
+    known = ["graph", "seed", *task.kinds, *GRAPH_KEYS, *RUN_KEYS, *DESCRIPTIONS]
+    for key, value in keys.items():
+        if key not in known:
+            raise unknown(f"key in {source}:", key, known)
+        if wanted := _wanted_instead(task, key, value):
+            raise InputError(f"{key} in {source} must be {wanted}")
+    if "graph" not in keys:
+        raise InputError(f'{source} names no graph; add a line such as graph = "petersen"')
+    return Experiment(Path(source).stem, task, keys, file)
+
+
+def run(experiment: PathLike, **options: Unpack[Options]) -> Result:
+    """Run a TOML experiment file or a preset. The options take the place of the file's own.
+
+    A single case gives a Dataset. A sweep gives a DataTree, with a summary along `case` at its root
+    and the children `case_0`, `case_1` and so on.
+
+    Examples
+    --------
+    >>> sweep = raysim.run("multipartite-distance")
+    >>> sweep["tv_to_complete"].dims
+    ('case',)
+    """
+    return read_experiment(experiment, options).run()
