@@ -162,15 +162,15 @@ def lane_count(typing: Any, like: Any) -> Any:
 
 
 @intrinsic
-def limbs(typing: Any, value: Any) -> Any:
-    """A scalar cut into pieces of at most 32 bits, low first, each in a 64-bit lane."""
-    pieces = VectorType(min(value.bitwidth, 32), -(-value.bitwidth // 32))
-    result = VectorType(64, pieces.lanes)
+def weave(typing: Any, first: Any, second: Any) -> Any:
+    """A vector twice as long, with the elements of the two in turn."""
+    result = VectorType(first.bits, 2 * first.lanes)
+    order = [k // 2 + k % 2 * first.lanes for k in range(result.lanes)]
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], pieces.llvm), result.llvm)
+        return builder.shuffle_vector(*values, ir.VectorType(INDEX, result.lanes)(order))
 
-    return result(value), lower
+    return result(first, second), lower
 
 
 def address_of(context: Any, builder: Any, array: Any, values: Any) -> Any:
@@ -188,6 +188,22 @@ def load(typing: Any, array: Any, position: Any, like: Any) -> Any:
         return builder.load(builder.bitcast(address, result.llvm.as_pointer()), align=1)
 
     return result(array, types.int64, like), lower
+
+
+@intrinsic
+def limbs(typing: Any, array: Any, position: Any) -> Any:
+    """Two neighbouring elements cut into pieces of at most 32 bits, each in a 64-bit lane."""
+    bits = array.dtype.bitwidth
+    pieces = VectorType(min(bits, 32), 2 * -(-bits // 32))
+    result = VectorType(64, pieces.lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(
+            address_of(context, builder, array, values), pieces.llvm.as_pointer()
+        )
+        return builder.zext(builder.load(address, align=1), result.llvm)
+
+    return result(array, types.int64), lower
 
 
 @intrinsic

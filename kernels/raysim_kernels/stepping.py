@@ -7,7 +7,7 @@ needs that count anyway to update a(X). One *tick* is one step of every lane.
 The dtypes of the arrays choose the number of lanes and the width of the arithmetic.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import uint8, uint32, uint64
@@ -27,8 +27,11 @@ from raysim_kernels.random import (
     save,
 )
 from raysim_kernels.simd import Vector, lane_count, load, pack, spread, store, unpack, where
-from raysim_kernels.tallies import CAPACITY, COPIES, deposit, harvest
+from raysim_kernels.tallies import CAPACITY, LONE, SLOTS, deposit, harvest, pair_levels, pair_values
 from raysim_kernels.topology import Topology, degree_of, first_of
+
+
+Counts: TypeAlias = tuple[Vector, Vector, Vector, Vector]  # W, and the three rows of `totals`
 
 
 class Weights(NamedTuple):
@@ -58,49 +61,45 @@ class Paths(NamedTuple):
     totals: Array  # (3, lanes): a(X), b(X), and the sum of `share` over the ones
     rng: Array
     streams: Array
-    copy: Array  # (lanes,) lane % COPIES
     nodes: Array  # (BLOCK,)
     choices: Array  # (BLOCK · lanes,) random bits, and likewise...
-    slots: Array  # ...the cell of each step's W
+    levels: Array  # ...each step's W
     values: Array  # ...and, in two rows, each step's a(X) and b(X)
-    cells: Array  # (1 or 2, slot, limb) for a(X) and, with weights, b(X)
+    slots: Array  # (BLOCK / 2 · lanes,)
+    cells: Array  # (1 or 2, slot, step, limb) for a(X) and, with weights, b(X)
 
 
 @inline
-def _count_ones(graph: Topology, paths: Paths, node: Word, like: Vector) -> Vector:
-    """The node's neighbours coloured 1, counted in bytes for as long as they fit."""
-    ones = spread(0, paths.choices.dtype, like)
+def _look_around(
+    graph: Topology,
+    classes: Classes | None,
+    weights: Weights | None,
+    paths: Paths,
+    node: Word,
+    counts: Counts,
+) -> tuple[Vector, Vector]:
+    """The number of the node's neighbours coloured 1 and, with weights, the sum of their shares."""
+    w, _, _, all_shares = counts
+    ones, shares = spread(0, paths.choices.dtype, w), spread(0, paths.totals.dtype, w)
+    if classes is not None:
+        own_class = load(classes.ones, classes.of_node[node] * lane_count(w), w)
+        if weights is not None:
+            shares = all_shares - spread(own_class, paths.totals.dtype, w) * weights.share[node]
+        return spread(w - own_class, paths.choices.dtype, w), shares
     entry = first_of(graph, node)
     end = entry + degree_of(graph, node)
     while entry < end:
-        few = spread(0, uint8, like)
+        few = spread(0, uint8, w)  # counting in bytes is quicker, for as long as they hold it
         stop = min(end, entry + uint64(255))
         while entry < stop:
-            few = where(unpack(paths.colours[graph.neighbours[entry]]), few + 1, few)
+            other = graph.neighbours[entry]
+            is_one = unpack(paths.colours[other])
+            few = where(is_one, few + 1, few)
+            if weights is not None:
+                shares = where(is_one, shares + weights.share[other], shares)
             entry += ONE
         ones += few
-    return ones
-
-
-@inline
-def _sum_shares(graph: Topology, paths: Paths, share: Array, node: Word, like: Vector) -> Vector:
-    """The sum of `share` over the node's neighbours coloured 1."""
-    total = spread(0, share.dtype, like)
-    first = first_of(graph, node)
-    for entry in range(first, first + degree_of(graph, node)):
-        other = graph.neighbours[entry]
-        total = where(unpack(paths.colours[other]), total + share[other], total)
-    return total
-
-
-@inline
-def _neighbours_one(
-    graph: Topology, classes: Classes | None, paths: Paths, node: Word, w: Vector
-) -> Vector:
-    if classes is None:
-        return _count_ones(graph, paths, node, w)
-    own_class = load(classes.ones, classes.of_node[node] * lane_count(w), w)
-    return spread(w - own_class, paths.choices.dtype, w)
+    return ones, shares
 
 
 @inline
@@ -112,43 +111,38 @@ def _shift(total: Vector, old: Vector, new: Vector, amount: Any) -> Vector:
 
 @inline
 def _recolour(
-    graph: Topology,
     classes: Classes | None,
     weights: Weights | None,
     paths: Paths,
     node: Word,
     new: Vector,
-    ones: Vector,
-    counts: tuple[Vector, Vector, Vector, Vector],
-) -> tuple[Vector, Vector, Vector, Vector]:
-    """Give a node its new colours, and return the new W, a(X), b(X) and sum of shares."""
-    w, a, b, shares = counts
+    around: tuple[Vector, Vector],
+    counts: Counts,
+) -> Counts:
+    """Give a node its new colours."""
+    w, a, b, all_shares = counts
     old = unpack(paths.colours[node])
     paths.colours[node] = pack(new)
-    to_ones = spread(ones, paths.totals.dtype, w)  # the weight of the node's edges to ones
+    to_ones = spread(around[0], paths.totals.dtype, w)  # the weight of the node's edges to ones
     if classes is not None:
         position = classes.of_node[node] * lane_count(w)
-        own_class = load(classes.ones, position, w)
-        store(classes.ones, position, _shift(own_class, old, new, 1))
+        store(classes.ones, position, _shift(load(classes.ones, position, w), old, new, 1))
     if weights is not None:
-        share = weights.share[node]
-        if classes is None:
-            to_ones = to_ones * share + _sum_shares(graph, paths, weights.share, node, w)
-        else:
-            to_ones = (to_ones - spread(own_class, paths.totals.dtype, w)) * share + shares
-            shares = _shift(shares, old, new, share)
+        to_ones = to_ones * weights.share[node] + around[1]
         b = _shift(b, old, new, to_ones - weights.strength[node])
-    return _shift(w, old, new, 1), _shift(a, old, new, to_ones), b, shares
+        if classes is not None:
+            all_shares = _shift(all_shares, old, new, weights.share[node])
+    return _shift(w, old, new, 1), _shift(a, old, new, to_ones), b, all_shares
 
 
 @inline
-def _load_counts(paths: Paths) -> tuple[Vector, Vector, Vector, Vector]:
+def _load_counts(paths: Paths) -> Counts:
     w, totals = load(paths.w, 0, unpack(paths.colours[0])), paths.totals
     return w, load(totals[0], 0, w), load(totals[1], 0, w), load(totals[2], 0, w)
 
 
 @inline
-def _store_counts(paths: Paths, counts: tuple[Vector, Vector, Vector, Vector]) -> None:
+def _store_counts(paths: Paths, counts: Counts) -> None:
     store(paths.w, 0, counts[0])
     store(paths.totals[0], 0, counts[1])
     store(paths.totals[1], 0, counts[2])
@@ -162,9 +156,9 @@ def paint(
     """Bring the paths to these colours one node at a time, which keeps their counts right."""
     counts = _load_counts(paths)
     for node in range(uint64(colours.size)):
-        ones = _neighbours_one(graph, classes, paths, node, counts[0])
+        around = _look_around(graph, classes, weights, paths, node, counts)
         new = unpack(colours[node])
-        counts = _recolour(graph, classes, weights, paths, node, new, ones, counts)
+        counts = _recolour(classes, weights, paths, node, new, around, counts)
     _store_counts(paths, counts)
 
 
@@ -186,13 +180,22 @@ def _neighbour_is_zero(
 
 
 @inline
-def _tally(paths: Paths, which: int, steps: int, lanes: int, width: int) -> None:
-    cells, values = paths.cells[which], paths.values[which]
-    run = steps if lanes == width else lanes
-    begin = 0
-    while steps > 0:
-        deposit(cells, paths.slots, values, begin, begin + min(run, steps))
-        begin, steps = begin + width, steps - run
+def _tally(paths: Paths, steps: int, lanes: int, like: Vector) -> None:
+    """Tally a block's first steps, counted tick by tick over its first lanes."""
+    width, (pairs, left) = lane_count(like), divmod(steps, 2 * lanes)
+    ticks = 2 * (pairs + (left > 0))
+    pair_levels(paths.levels, paths.slots, ticks, like)
+    for lane in range(max(left - lanes, 0), min(left, lanes)):
+        paths.slots[pairs * width + lane] = paths.levels[2 * pairs * width + lane] * SLOTS + LONE
+    for which in range(len(paths.cells)):
+        cells, values = paths.cells[which], paths.values[which]
+        pair_values(values, ticks, like)
+        if lanes == width:
+            deposit(cells, paths.slots, values, 0, pairs * width)
+        else:
+            for begin in range(0, pairs * width, width):
+                deposit(cells, paths.slots, values, begin, begin + lanes)
+        deposit(cells, paths.slots, values, pairs * width, pairs * width + min(left, lanes))
 
 
 @kernel
@@ -213,13 +216,12 @@ def run_paths(
     """
     counts = _load_counts(paths)
     width = lane_count(counts[0])
-    copy = load(paths.copy, 0, counts[0])
     rng = restore(paths.rng)
     n = paths.colours.size
     lowest, highest = n, 0
     while steps > 0:
         low, high = n, 0
-        for _ in range(CAPACITY // (BLOCK * -(-width // COPIES))):
+        for _ in range(CAPACITY // (BLOCK // 2 * width)):
             store(paths.w, 0, counts[0])
             for lane in range(width):
                 low, high = min(low, int64(paths.w[lane])), max(high, int64(paths.w[lane]))
@@ -232,20 +234,19 @@ def run_paths(
             block_steps = min(steps, BLOCK * lanes)
             for tick in range(-(-block_steps // lanes)):
                 node, position = paths.nodes[tick], tick * width
-                ones = _neighbours_one(graph, classes, paths, node, counts[0])
+                around = _look_around(graph, classes, weights, paths, node, counts)
                 degree = degree_of(graph, node)
-                new, rng = _neighbour_is_zero(paths.choices, position, degree, ones, rng)
+                new, rng = _neighbour_is_zero(paths.choices, position, degree, around[0], rng)
                 if mutation is not None:
                     chance = load(mutation.chances, position, new)
                     to_one, to_either = mutation.thresholds
                     new = where(chance < to_either, chance < to_one, new ^ 1)
-                counts = _recolour(graph, classes, weights, paths, node, new, ones, counts)
-                store(paths.slots, position, counts[0] * COPIES + copy)
+                counts = _recolour(classes, weights, paths, node, new, around, counts)
+                store(paths.levels, position, counts[0])
                 store(paths.values[0], position, counts[1])
                 if weights is not None:
                     store(paths.values[1], position, counts[2])
-            for which in range(len(paths.cells)):
-                _tally(paths, which, block_steps, lanes, width)
+            _tally(paths, block_steps, lanes, counts[0])
             steps -= block_steps
             if steps == 0:
                 break

@@ -17,7 +17,7 @@ from raysim_kernels.blocks import BLOCK
 from raysim_kernels.random import STREAMS, seed_chain
 from raysim_kernels.simd import WORDS, aligned, width_for
 from raysim_kernels.stepping import Classes, Mutation, Paths, Weights, paint, run_paths
-from raysim_kernels.tallies import COPIES
+from raysim_kernels.tallies import SLOTS
 from raysim_kernels.topology import Topology
 
 SLICE_WORK = 2**22  # neighbours looked at
@@ -64,7 +64,7 @@ class Stepper:
     def paths(self, width: int, state: State) -> tuple[Classes | None, Paths]:
         """Paths with the colours of `state`, which they then share, as they do its generators."""
         n, steps = self.nodes, BLOCK * width
-        level_type, sum_type = _holding((n + 1) * COPIES), _holding(self.total_weight)
+        level_type, sum_type = _holding((n + 1) * SLOTS), _holding(self.total_weight)
         sums, limbs = 1 if self.weights is None else 2, -(-sum_type.itemsize // 4)
         paths = Paths(
             colours=np.zeros(n, WORDS[width]),
@@ -72,12 +72,12 @@ class Stepper:
             totals=np.zeros((3, width), sum_type),
             rng=state["chain_rng"],
             streams=state["streams"],
-            copy=(np.arange(width) % COPIES).astype(level_type),
             nodes=np.zeros(BLOCK, np.uint32),
             choices=aligned((steps,), self.choice_type),
-            slots=aligned((steps,), level_type),
+            levels=aligned((steps,), level_type),
             values=aligned((2, steps), sum_type),
-            cells=aligned((sums, (n + 1) * COPIES, limbs), np.uint64),
+            slots=aligned((steps // 2,), level_type),
+            cells=aligned((sums, (n + 1) * SLOTS, 2, limbs), np.uint64),
         )
         paths.totals[1] = self.total_weight
         classes = None
