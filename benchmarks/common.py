@@ -1,6 +1,7 @@
 """Timing, and the other programs that raysim is timed against."""
 
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -87,3 +88,21 @@ def heading(*cells):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+RAYSIM = [sys.executable, "-m", "raysim"]
+# A child's peak memory starts from its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
+
+
+def command(words, output=True, **environment):
+    """Seconds and peak bytes of one raysim command."""
+    extra = ["-o", scratch("out.nc"), "--force", "-q", "--seed", "1"] if output else []
+    began = time.perf_counter()
+    line = [sys.executable, "-S", "-c", MEASURE, *RAYSIM, *words.split(), *extra]
+    peak = int(subprocess.check_output(line, env=os.environ | environment))
+    return time.perf_counter() - began, peak

@@ -2,8 +2,10 @@
 
 import click
 
+import growth
 import programs
 import rates
+import scaling
 from common import hardware
 
 JOBS = ("estimate", "voter", "sample", "trees", "cover", "glauber", "colorings")
@@ -11,9 +13,9 @@ SECTIONS = {
     "accuracy": rates.accuracy,
     "shapes": rates.shapes,
     "programs": programs.whole_programs,
-    "ray": programs.two_workers,
-    "reducer": programs.reducer,
-    "growth": programs.growth,
+    "ray": scaling.two_workers,
+    "reducer": scaling.reducer,
+    "growth": growth.growth,
 }
 
 

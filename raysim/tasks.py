@@ -54,7 +54,7 @@ OPTION_HELP = {
     "format": "Format of the graph file, if the guess is wrong.",
     "index": "Which graph of a file that holds several, counting from 0.",
     "output": "NetCDF file to write.",
-    "force": "Overwrite existing result and figure files.",
+    "force": "Overwrite a result or a figure that you have named.",
     "restart": "Discard the checkpoint of an unfinished run with this output.",
     "plot": "Also save a figure: PNG, SVG or PDF.",
     "workers": "Number of Ray actors; 0 runs in this process. By default, long jobs use all cores.",
@@ -86,7 +86,7 @@ class Task:
         for name, kind in self.kinds.items():
             value = given.get(name, self.defaults[name])
             if value is REQUIRED:
-                raise InputError(f"{self.name} needs {name}. {kind.help}")
+                raise InputError(f"{self.name} needs {name} (--{name} {kind.metavar}). {kind.help}")
             is_unset = value is None and self.defaults[name] is None
             values[name] = None if is_unset else kind.parse(name, value)
         return values

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 import raysim
 from raysim.cli import main
+from raysim.graphs.families import FAMILIES
 from raysim.running.experiment_files import presets, read_experiment
 from raysim.tasks import all_tasks
 
@@ -72,9 +73,12 @@ def test_a_task_has_the_same_parameters_as_a_command_and_as_a_function(name):
         (f"{SAMPLE} --plot x.bmp", ".png"),
         (f"{SAMPLE} --plot kept.png", "--force"),
         (f"{SAMPLE} --address nonsense", "HOST:PORT"),
-        ("antivoter sample triangle.txt -o triangle.txt --force", "input of this run"),
+        ("antivoter sample kept.nc -o kept.nc --force", "input of this run"),
         ("antivoter sample cycle:8 -o kept.nc --force", "bipartite"),
-        ("colorings sample petersen", "needs colors"),
+        ("colorings sample petersen", "needs colors (--colors N)"),
+        (f"{SAMPLE} -o table.csv", "name it table.nc"),
+        ("run bad-case.toml --set draws", "KEY=VALUE"),
+        ("run bad-case.toml --set step=5", "Did you mean 'steps'"),
         ("trees sample petersen --root 99", "no node"),
         ("run typo.toml", "Did you mean 'steps'"),
         ("run bad-case.toml", "case 1 (graph = cycle:4)"),
@@ -189,6 +193,29 @@ def test_a_sweep_is_one_file_whose_cases_can_be_run_alone():
     in_memory = raysim.run("sweep.toml")
     assert in_memory.to_dataset().equals(root)
     assert len({case.attrs["seed"] for case in in_memory.children.values()}) == 4
+
+
+def test_set_takes_the_place_of_an_experiments_keys():
+    Path("count.toml").write_text('task = "colorings.exact"\ngraph = "cycle:3"\ncolors = 9')
+    run("run count.toml --set colors=[3,4] --set graph=petersen")
+    np.testing.assert_allclose(np.exp(xr.load_dataset("count.nc").log_count), [120, 12960])
+
+
+def test_a_sorted_result_means_the_same_and_a_cut_one_is_refused():
+    trees = raysim.trees.sample("wheel:9", draws=50, rng=1)
+    backwards = trees.sortby("node", ascending=False)
+    assert raysim.trees.edge_list(backwards, 3) == raysim.trees.edge_list(trees, 3)
+    assert raysim.summary(backwards) == raysim.summary(trees)
+    law = raysim.antivoter.estimate("petersen", steps=10**5, rng=1)
+    assert raysim.summary(law.sortby("w", ascending=False))["variance"] == law.variance
+    for part in trees.isel(node=slice(5)), law.sel(w=slice(2, 4)), law[["stein", "stein_se"]]:
+        for use in raysim.summary, lambda ds: raysim.plot(ds, ax=Figure().add_subplot()):
+            with pytest.raises(ValueError, match="this needs"):
+                use(part)
+
+
+def test_the_help_names_every_family():
+    assert all(family in run("graph --help").stdout for family in FAMILIES)
 
 
 def test_a_file_of_many_graphs_is_a_sweep():

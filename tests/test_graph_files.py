@@ -95,6 +95,21 @@ GOOD = {
     "arcs-last.net": ("*Vertices 4\n*Edges\n1 2\n1 3\n2 3\n*Arcs\n3 4\n4 3\n", PAW),
     "g.g6": (">>graph6<<Cx\n", {(u - 1, v - 1) for u, v in PAW}),
     "links.json": (json.dumps(nx.node_link_data(nx.Graph(sorted(NAMED)), edges="links")), NAMED),
+    "blanks.csv": (",a,b,c,d\na,,1,1,\nb,1,,1,\nc,1,1,,1\nd,,,1,\n", NAMED),
+    "contacts.csv": ("t,i,j\n20,1,2\n40,1,3\n60,2,3\n60,3,4\n", PAW),
+    "ego.csv": ("ego,alter\na,b\na,c\nb,c\nc,d\n", NAMED),
+    "grid.edgelist": (
+        "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n",
+        {("(0, 0)", "(0, 1)"), ("(0, 1)", "(1, 1)")},
+    ),
+    "g.adjlist": ("# made by networkx\n1 2 3\n2 3\n\n3 4\n4\n", PAW),
+    "g.gexf": ("\n".join(nx.generate_gexf(nx.Graph(sorted(NAMED)))), NAMED),
+    "gephi.gexf": (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<gexf xmlns="http://gexf.net/1.3" version="1.3">'
+        '<graph defaultedgetype="undirected"><nodes><node id="0" label="é"/><node id="1" label="b"/>'
+        '</nodes><edges><edge id="0" source="0" target="1"/></edges></graph></gexf>',
+        {("b", "é")},
+    ),
     "gerrychain.json": (json.dumps(nx.adjacency_data(nx.Graph(sorted(PAW)))), PAW),
 }
 
@@ -167,7 +182,11 @@ def test_weights(text, weights):
         ("g.csv", "1,2\n2,3\n3,1\n3,4\nTotal,4\n", "last line"),
         ("g.csv", "a,b\n#tag,a\nb,c\n", "line 2 .*comment or an edge"),
         ("g.txt", "0 1 1 0\n1 0 1 0\n1 1 0 1\n", "adjacency matrix"),
-        ("g.txt", "(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", "line 1"),
+        ("g.txt", "20 1 2\n40 2 3\n60 3 1\n60 3 4\n80 1 2\n", "may be times"),
+        ("g.txt", "Ash Lane Elm Road\nElm Road Fir Way\n", "spaces in them"),
+        ("g.csv", "from,to\na,b\nb,c\nd,\n", "line 4 .*blank"),
+        ("g.xlsx", b"PK\3\4\0", "save its table of edges as CSV"),
+        ("g.gexf", "<gexf><graph", "cut short"),
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n", "cut short"),
         (
             "g.mtx",
@@ -176,7 +195,7 @@ def test_weights(text, weights):
         ),
         ("g.csv", "1,2.0\n2,3.0\n3,1.0\n", "2 and 2.0"),
         ("g.csv", "#REF!,2\n2,3\n3,1\n1,4\n", "line 1"),
-        ("g.csv", ",a,b,c\na,0,1,\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
+        ("g.csv", ",a,b,c\na,0,1,\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
         ("g.csv", "id,a,b,c\na,NA,1,1\nb,1,NA,0\nc,1,0,NA\n", "adjacency matrix"),
         ("g.txt", "0 3 2 0 1\n3 0 1 0 1\n2 1 0 1 0\n", "adjacency matrix"),
         ("g.csv", "0,1,2\n1,2,3\n2,3,1\n3,3,4\n", "row numbers"),

@@ -78,7 +78,12 @@ def test_one_way_arcs_are_refused_unless_undirected():
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [(nx.Graph(), "no nodes"), (np.ones((2, 3)), "square"), ([(0, 1)], "cannot make a graph")],
+    [
+        (nx.Graph(), "no nodes"),
+        (np.ones((2, 3)), "square"),
+        ([(0, 1)], "edges or a matrix"),
+        (5, "cannot make a graph"),
+    ],
 )
 def test_bad_objects(source, cause):
     with pytest.raises(ValueError, match=cause):

@@ -30,7 +30,6 @@ from raysim_kernels.simd import Vector, lane_count, load, pack, spread, store, u
 from raysim_kernels.tallies import CAPACITY, LONE, SLOTS, deposit, harvest, pair_levels, pair_values
 from raysim_kernels.topology import Topology, degree_of, first_of
 
-
 Counts: TypeAlias = tuple[Vector, Vector, Vector, Vector]  # W, and the three rows of `totals`
 
 

@@ -19,6 +19,12 @@ ADJUSTABLE = {
     for name, kind in task.kinds.items()
     if kind.adjustable
 }
+SET = click.Option(
+    ["--set", "settings"],
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Take the place of one of the file's keys, as in --set colors=[7,8]. May be repeated.",
+)
 
 
 @click.group(
@@ -36,10 +42,12 @@ def main() -> None:
     """
 
 
-@main.command(params=[*shared_options(), AS_JSON])
+@main.command(params=[*shared_options(), SET, AS_JSON])
 @click.argument("experiment", required=False)
 @click.option("--list", "list_presets", is_flag=True, help="List the presets.")
-def run(experiment: str | None, list_presets: bool, as_json: bool, **options: Any) -> None:
+def run(
+    experiment: str | None, list_presets: bool, settings: list[str], as_json: bool, **options: Any
+) -> None:
     """Run a TOML experiment file or a preset.
 
     A list in the file is a sweep. The options take the place of the file's own.
@@ -47,7 +55,7 @@ def run(experiment: str | None, list_presets: bool, as_json: bool, **options: An
     import tomllib
 
     from raysim.results.facts import table_text
-    from raysim.running.experiment_files import presets, read_experiment
+    from raysim.running.experiment_files import parse_settings, presets, read_experiment
     from raysim.running.output import free_name
 
     if list_presets:
@@ -55,7 +63,7 @@ def run(experiment: str | None, list_presets: bool, as_json: bool, **options: An
         return
     if experiment is None:
         raise click.UsageError("Name an experiment file or a preset; --list shows the presets.")
-    found = read_experiment(experiment, options)
+    found = read_experiment(experiment, parse_settings(settings) | given(options))
     if "output" not in found.keys:
         with quietly(bool(options["quiet"])):
             output = free_name(found.name, also=".png" if found.keys.get("plot") is True else "")
@@ -124,8 +132,8 @@ def plot(result: str, output: str | None, kind: str | None, force: bool | None) 
 def graph(source: str, as_json: bool, **options: Any) -> None:
     """Describe a graph.
 
-    GRAPH is a file (edge list, adjacency matrix, Matrix Market, DIMACS, GML, GraphML, Pajek,
-    graph6 or JSON) or a family. A random family takes a further ",seed=N".
+    GRAPH is a file (edge list, adjacency matrix or list, Matrix Market, DIMACS, GML, GraphML, GEXF,
+    Pajek, graph6 or JSON) or a family. A random family takes a further ",seed=N".
 
     \b
     complete:30    multipartite:3,100    cycle:7        path:5        star:9
@@ -140,7 +148,7 @@ def graph(source: str, as_json: bool, **options: Any) -> None:
     click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
 
 
-@main.command(params=shared_options(["rng", "workers", "force"]))
+@main.command(params=[*shared_options(["rng", "workers", "force"]), SET])
 @click.argument("experiment")
 @click.option(
     "--address",
@@ -151,9 +159,12 @@ def graph(source: str, as_json: bool, **options: Any) -> None:
 )
 @click.option("-o", "--output", metavar="FILE", help="Absolute path on the cluster's head node.")
 @click.option("--json", "as_json", is_flag=True, help="Print the job's id and output as JSON.")
-def submit(experiment: str, address: str, as_json: bool, **options: Any) -> None:
+def submit(
+    experiment: str, address: str, settings: list[str], as_json: bool, **options: Any
+) -> None:
     """Hand an experiment to a cluster through Ray Jobs, and return."""
+    from raysim.running.experiment_files import parse_settings
     from raysim.running.submitting import submit_experiment
 
-    job = submit_experiment(experiment, address, options)
+    job = submit_experiment(experiment, address, parse_settings(settings) | given(options))
     click.echo(json.dumps(vars(job), indent=2) if as_json else job.instructions())

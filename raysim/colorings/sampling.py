@@ -13,6 +13,7 @@ from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
 from raysim.engine.job import Array, Column, State, parts_of
 from raysim.errors import InputError, RunError
 from raysim.graphs.graph import Graph
+from raysim.notes import note
 from raysim.parameters import MAX_COUNT
 from raysim.plans import Plan, draws_plan
 from raysim.results.facts import Moments, Summary
@@ -33,6 +34,7 @@ class _Colourings(Sampler):
     topology: Topology
     nodes: int
     colors: int
+    sure_colors: int
     key: Array
     slice_updates: int
     work_limit: int
@@ -46,7 +48,8 @@ class _Colourings(Sampler):
         if progress.counters[0] >= self.work_limit:
             raise RunError(
                 f"draw {first} was not finished within the work limit of {self.work_limit:,} "
-                "updates. Use more colours, or go on with the same seed and a higher --work-limit "
+                f"updates. Start afresh with more colours ({self.sure_colors} are sure to finish), "
+                f"or resume with a higher limit, such as --work-limit {10 * self.work_limit} "
                 "(work_limit=). Trying seeds until one works would favour some colourings"
             )
         run = self.key, first, progress, self.slice_updates, self.work_limit
@@ -130,7 +133,7 @@ def plan(
     work_limit: int | None,
 ) -> Plan:
     require_colourable(graph, colors)
-    n, max_degree = graph.nodes, graph.max_degree
+    n, max_degree, sure = graph.nodes, graph.max_degree, 3 * graph.max_degree + 1
     method = method or _likely_fastest(graph, colors)
     if method == "lists" and colors <= 3 * max_degree:
         raise InputError(
@@ -138,11 +141,13 @@ def plan(
         )
     if method != "lists":
         work_limit = work_limit or max(10**8, 2000 * n)
+    if method == "bounding" and colors < sure:
+        note(f"with fewer than {sure} colours a draw may be slow, or stop at the work limit")
     update_cost = (
         8 + 4 * float((graph.degrees**2.0).mean()) ** 0.5 + max_degree * (method == "lists") / 4
     )
     key, slice_updates = stream_key(seed, Stream.DRAWS), int(SLICE_MOVES / update_cost) + 1
-    common = graph.topology(), n, colors, key, slice_updates, work_limit or MAX_COUNT
+    common = graph.topology(), n, colors, sure, key, slice_updates, work_limit or MAX_COUNT
 
     sampler: _Colourings
     if method == "rejection":

@@ -177,6 +177,4 @@ class ActorPool:
             note(text, even_if_quiet=late == len(self._actors))
         if not self._heard_back and self._first_sent_at and now - self._first_sent_at > 2:
             self._first_sent_at = float("inf")
-            note(
-                "workers are compiling kernels; this takes some seconds, and later runs reuse them"
-            )
+            note("workers are compiling kernels, which takes some seconds, once")

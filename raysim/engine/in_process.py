@@ -23,7 +23,7 @@ class _CompileWatch(events.TimingListener):  # type: ignore[misc]
         super().on_start(happening)
         if not _CompileWatch.announced:
             _CompileWatch.announced = True
-            note("compiling kernels; this takes some seconds, and later runs reuse them")
+            note("compiling kernels for this kind of graph and run, which takes some seconds, once")
 
 
 class InProcess:

@@ -109,10 +109,14 @@ def _edge_lines(block: str, top: int, layout: Layout) -> Iterator[tuple[int, str
         if not fields or fields == layout.header:
             continue
         if not least <= len(fields) <= width or not (fields[first] and fields[second]):
-            raise InputError(
-                f"line {number} ({line[:60]!r}) has {sum(map(bool, fields))} fields where the "
-                f"others have {width}; is it cut short, or does a label need quotes?"
+            is_blank = max(len(fields), line.count(layout.delimiter or "\n") + 1) == width
+            fault = (
+                "leaves a cell blank; fill it in, or remove the row"
+                if is_blank
+                else f"has {len(fields)} fields where the others have {width}; is it cut short, "
+                "or does a label need quotes?"
             )
+            raise InputError(f"line {number} ({line[:60]!r}) {fault}")
         yield number, line, fields
 
 

@@ -21,13 +21,20 @@ from raysim.graphs.igraph_formats import (
     split_pajek,
 )
 from raysim.graphs.matrices import read_matrix
-from raysim.graphs.networkx_formats import read_graph6, read_json, split_graph6
+from raysim.graphs.networkx_formats import (
+    read_adjacency_list,
+    read_gexf,
+    read_graph6,
+    read_json,
+    split_graph6,
+)
 from raysim.graphs.numbered_formats import read_dimacs, read_matrix_market
 from raysim.graphs.simplify import EdgeList
 from raysim.graphs.tables import read_table
 from raysim.limits import free_memory, size_text
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 BYTES_PER_CHARACTER = 12  # of memory, at the peak of reading
 
 READERS: dict[str, Callable[[str, str | None], EdgeList]] = {
@@ -41,14 +48,17 @@ READERS: dict[str, Callable[[str, str | None], EdgeList]] = {
     "pajek": read_pajek,
     "graph6": read_graph6,
     "json": read_json,
+    "gexf": read_gexf,
+    "adjlist": read_adjacency_list,
 }
 SUFFIXES = {
-    **{f".{name}": name for name in ("mtx", "dimacs", "gml", "graphml", "pajek", "graph6", "json")},
+    **{f".{name}": name for name in READERS if name not in ("table", "edgelist", "matrix")},
     **{".mm": "mtx", ".col": "dimacs", ".clq": "dimacs", ".g6": "graph6", ".s6": "graph6"},
 }
 # What each format's first lines look like, for files whose names do not tell.
 OPENINGS = {
     "mtx": r"\A\s*%+MatrixMarket",
+    "gexf": r"^\s*<gexf\b",
     "graphml": r"\A\s*<(\?xml|graphml|!--)",
     "json": r'\A\s*\{\s*"',
     "graph6": r"\A>>(graph|sparse)6<<",
@@ -65,6 +75,8 @@ SPLITTERS: dict[str, Callable[[str], list[str]]] = {
 
 
 def _read_text(path: Path) -> str:
+    if path.suffix.lower() in SPREADSHEETS:
+        raise InputError("it is a spreadsheet; save its table of edges as CSV UTF-8")
     most = free_memory() // BYTES_PER_CHARACTER
     try:
         with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:

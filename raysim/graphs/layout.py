@@ -20,11 +20,15 @@ from raysim.notes import note
 
 # The names of an edge's two ends. Those of the first kind make a row a header.
 _NODE = "(node|vertex)?(id|name)?"
-_WORDS = "source target, src dst, src dest, source dest, from to, tail head, origin destination"
+_WORDS = (
+    "source target, src dst, src dest, source dest, from to, tail head, origin destination, "
+    "ego alter"
+)
 _END_NAMES = [
     *((f"{_NODE}{a}{_NODE}", b, a) for a, b in map(str.split, _WORDS.split(", "))),
     *((f"(node|vertex|id|v){a}", b, a) for a, b in ("12", "ab")),
     ("u", "v", "u"),
+    ("i", "j", "i"),
 ]
 _LOOSE_END_NAMES = [(".+1", "2", "1"), (".*a", "b", "a"), (f"start{_NODE}", "end", "start")]
 _NOT_AN_END = re.compile(
@@ -140,11 +144,18 @@ def _find_ends(header: list[str] | None, body: list[Row], width: int) -> tuple[i
             raise InputError(
                 "its header does not say which columns are nodes; name them source and target"
             )
-        note(f"taking the columns {header[ends[0]]!r} and {header[ends[1]]!r} as each edge's nodes")
+        note(
+            f"taking the columns {header[ends[0]]!r} and {header[ends[1]]!r} as each edge's nodes; "
+            "to choose others, name them source and target"
+        )
         return ends[0], ends[1]
     if width > 2 and all(fields[1:2] and fields[1] in _ARROWS for _, fields in body):
         return 0, 2
     is_indexed = width > 2 and len(body) > 1 and counts_up(body)
     if is_indexed and not any(NUMBER.fullmatch(x) for _, fields in body for x in fields[1:3]):
         return 1, 2
+    if width > 2:
+        note(
+            f"taking the first 2 of {width} columns as each edge's nodes; a header can name others"
+        )
     return 0, 1

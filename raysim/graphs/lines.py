@@ -12,7 +12,8 @@ BLOCK_CHARACTERS = 2**16
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_TUPLE = r"\([^()]*\)"  # networkx writes a grid's nodes so, with a space inside
+_WORD = re.compile(rf'"([^"]*)"|({_TUPLE}(?!\S)|\S+)')
 Row = tuple[int, list[str]]  # a line's number and its fields
 
 
@@ -46,7 +47,8 @@ def split(line: str, delimiter: str | None) -> list[str]:
             line = ATTRIBUTES.sub("", line)
         if "#" in line:
             line = re.sub(r"\s#(\s.*)?$", "", line)
-        return [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
+        is_plain = '"' not in line and "(" not in line
+        return line.split() if is_plain else [a or b for a, b in _WORD.findall(line)]
     try:
         quoted = '"' in line and next(
             csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -72,6 +74,8 @@ def all_numbers(fields: list[str]) -> bool:
 def find_delimiter(text: str) -> str | None:
     content = (line for _, line in numbered_lines(text) if not is_comment(line))
     lines = [ATTRIBUTES.sub("", line) for line in islice(content, SAMPLE_LINES)]
+    if all(re.match(rf"{_TUPLE}\s+{_TUPLE}(?!\S)", line) for line in lines):
+        return None
     for delimiter in "\t;,|":
         widths = [len(fields) for line in lines if (fields := split(line, delimiter))]
         if 2 * sum(width > 1 for width in widths) < max(len(widths), 1):

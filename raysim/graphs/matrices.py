@@ -50,13 +50,29 @@ def _with_row_labels(rows: list[Row], width: int) -> Square | None:
     return Square(labels, entries, is_sure=header is None and not all_numbers(labels))
 
 
+def _blanks_as_zeros(rows: list[Row]) -> list[Row]:
+    """In a matrix with the same labels along its top and its side, unless it spells zeros out."""
+    for top, (_, header) in enumerate(rows[:MAX_TITLE_LINES]):
+        body = rows[top + 1 :]
+        if len(body) > 1 and sorted(header[1:]) == sorted(row[0] for _, row in body):
+            cells = ((row[0], *pair) for _, row in body for pair in zip(header, row, strict=False))
+            if any(side != name != header[0] and cell == "0" for side, name, cell in cells):
+                break
+            padded = ((number, row + [""] * (len(header) - len(row))) for number, row in body)
+            return rows[: top + 1] + [(k, [x or "0" for x in row]) for k, row in padded]
+    return rows
+
+
 def find_square(text: str) -> Square | None:
     """The table as a square of numbers, with or without labels, if it is one."""
     delimiter = find_delimiter(text)
     sample = list(islice(rows_of(text, delimiter), MAX_TITLE_LINES + 2))
-    width = len(sample[-1][1]) if sample else 0
-    rows = list(islice(rows_of(text, delimiter), width + MAX_TITLE_LINES + 1))
-    if width < 2 or len(rows) > width + MAX_TITLE_LINES:
+    most = max((len(fields) for _, fields in sample), default=0) + MAX_TITLE_LINES
+    rows = list(islice(rows_of(text, delimiter), most + 1))
+    if not 0 < len(rows) <= most:
+        return None
+    rows = _blanks_as_zeros(rows) if delimiter else rows
+    if (width := len(rows[-1][1])) < 2:
         return None
     body, above = rows[-width:], [fields for _, fields in rows[:-width]]
     if len(body) < width or any(len(row) != width or not all_numbers(row) for _, row in body):

@@ -1,12 +1,19 @@
-"""graph6, sparse6 and JSON, read by networkx."""
+"""graph6, sparse6, JSON, GEXF and adjacency lists, read by networkx."""
 
+import io
 import json
 import re
+from dataclasses import replace
 
 from raysim.errors import InputError
+from raysim.graphs.cells import typed_labels
+from raysim.graphs.lines import is_comment, numbered_lines
 from raysim.graphs.objects import from_networkx
 from raysim.graphs.simplify import EdgeList
 from raysim.limits import declared_nodes
+
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError)  # how networkx fails on bad data
+GEXF = "http://www.gexf.net/1.2draft"
 
 
 def split_graph6(text: str) -> list[str]:
@@ -51,10 +58,31 @@ def read_json(text: str, weight: str | None) -> EdgeList:
             graph = nx.node_link_graph(data | {"multigraph": True}, edges=keys[0])
             if all("id" not in node and "name" in node for node in data["nodes"]):  # as D3 has it
                 graph = nx.relabel_nodes(graph, dict(graph.nodes(data="name")))
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, nx.NetworkXError) as error:
+    except (*MALFORMED, nx.NetworkXError) as error:
         raise InputError(f"its {keys[0]} are not as networkx writes them ({error!r})") from None
     if len(graph) != len(data["nodes"]):
         raise InputError("a node's id is repeated, or an edge names a node that is not listed")
     if keys[0] == "adjacency" and len(data["adjacency"]) != len(graph):
         raise InputError("its adjacency does not have one list for each node")
     return from_networkx(graph, weight)
+
+
+def read_gexf(text: str, weight: str | None) -> EdgeList:
+    import networkx as nx
+
+    # networkx knows only some spellings of the namespace; nodes and edges are alike in all.
+    text = re.sub(r'xmlns="http://(www\.)?gexf.net/[\w.]+"', f'xmlns="{GEXF}"', text, count=1)
+    try:
+        graph = nx.read_gexf(io.StringIO(text))
+    except (SyntaxError, *MALFORMED, nx.NetworkXError) as error:
+        raise InputError(f"it is cut short, or not GEXF: {error}") from None
+    edges, names = from_networkx(graph, weight), [x for _, x in graph.nodes(data="label")]
+    is_named = all(names) and len(set(names)) == len(names)
+    return replace(edges, labels=typed_labels(list(map(str, names if is_named else graph))))
+
+
+def read_adjacency_list(text: str, weight: str | None) -> EdgeList:
+    import networkx as nx
+
+    graph = nx.parse_adjlist(line for _, line in numbered_lines(text) if not is_comment(line))
+    return replace(from_networkx(graph, weight), labels=typed_labels(list(graph)))

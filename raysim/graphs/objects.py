@@ -23,6 +23,11 @@ def as_weights(values: Iterable[Any], weight: str) -> Array:
     return np.array(numbers, float)
 
 
+def _no_such_weight(weight: str, attributes: Iterable[Any]) -> InputError:
+    known = ", ".join(sorted(map(str, attributes))) or "none"
+    return InputError(f"the edges have no weight {weight!r}; their attributes are: {known}")
+
+
 def _ends(pairs: Iterable[Iterable[int]]) -> tuple[Array, Array]:
     ends = np.fromiter(chain.from_iterable(pairs), np.int64)
     return ends[::2], ends[1::2]
@@ -31,6 +36,8 @@ def _ends(pairs: Iterable[Iterable[int]]) -> tuple[Array, Array]:
 def from_networkx(graph: Any, weight: str | None = None) -> EdgeList:
     position = {node: place for place, node in enumerate(graph)}
     u, v = _ends((position[a], position[b]) for a, b in graph.edges())
+    if weight and len(u) and not any(weight in data for *_, data in graph.edges(data=True)):
+        raise _no_such_weight(weight, {key for *_, data in graph.edges(data=True) for key in data})
     weights = as_weights((x for *_, x in graph.edges(data=weight)), weight) if weight else None
     return EdgeList(list(position), u, v, weights, graph.is_directed())
 
@@ -39,8 +46,7 @@ def from_igraph(graph: Any, weight: str | None = None) -> EdgeList:
     is_named = "name" in graph.vs.attributes()
     labels = graph.vs["name"] if is_named else np.arange(graph.vcount())
     if weight and graph.ecount() and weight not in graph.es.attributes():
-        known = ", ".join(graph.es.attributes()) or "none"
-        raise InputError(f"the edges have no weight {weight!r}; their attributes are: {known}")
+        raise _no_such_weight(weight, graph.es.attributes())
     weights = as_weights(graph.es[weight] if graph.ecount() else [], weight) if weight else None
     return EdgeList(labels, *_ends(graph.get_edgelist()), weights, graph.is_directed())
 
@@ -72,6 +78,11 @@ def from_object(source: Any, weight: str | None) -> tuple[str, EdgeList]:
         return "igraph graph", from_igraph(source, weight)
     if libraries & {"numpy", "scipy"}:
         return "adjacency matrix", from_matrix(source, weight)
+    if "pandas" in libraries or isinstance(source, list):
+        raise InputError(
+            f"a {type(source).__name__} may be edges or a matrix; say which with networkx's Graph, "
+            "from_pandas_edgelist or from_pandas_adjacency, or with numpy.array for a matrix"
+        )
     raise InputError(
         f"cannot make a graph from {type(source).__name__}; give a family such as 'cycle:7', "
         "a file, a networkx or igraph graph, or a NumPy or SciPy adjacency matrix"

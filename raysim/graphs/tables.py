@@ -14,6 +14,7 @@ from raysim.graphs.matrices import find_square
 from raysim.graphs.simplify import EdgeList
 
 AS_IT_STANDS = "if it is an edge list as it stands, use --format edgelist"
+NAME_THEM = "add a header that names the source and target columns"
 _BIT = re.compile(r"[01]([.,]0*(e\+00)?)?|NA|nan|-|", re.IGNORECASE)
 
 
@@ -39,15 +40,33 @@ def _refuse_other_shapes(layout: Layout) -> None:
             f"{first} has brackets or punctuation around its labels ({u} {v}); write two labels "
             f"on a line, in quotes if need be, or, {AS_IT_STANDS}"
         )
-    if layout.header or width < 3 or len(rows) < 4 or layout.ends != (0, 1):
+    if not layout.header and width > 2 and layout.ends == (0, 1):
+        _refuse_other_columns(layout)
+
+
+def _refuse_other_columns(layout: Layout) -> None:
+    """With no header the nodes are the first two columns, unless the third looks like nodes too."""
+    rows = [fields for _, fields in layout.sample if len(fields) > 2]
+    firsts, middle, third = ({row[k] for row in rows} for k in range(3))
+    place = f"line {layout.first_line}"
+    is_words = layout.delimiter is None and not any(map(NUMBER.fullmatch, third))
+    if is_words and layout.width > 3 and firsts & third:
+        raise InputError(
+            f"{place} has {layout.width} words; if labels have spaces in them, put them in quotes "
+            f"or a comma between them, or, {AS_IT_STANDS}"
+        )
+    if len(rows) < 4:
         return
-    middle, third = ({row[k] for row in rows if len(row) > 2} for k in (1, 2))
     if counts_up(layout.sample) and len(third) > 2 and all(map(str.isdecimal, third)):
         raise InputError(
-            "its first column may be row numbers, or this may be an adjacency list; add a header "
-            f"that names the source and target columns, or, {AS_IT_STANDS}"
+            "its first column may be row numbers, or this may be an adjacency list (--format "
+            f"adjlist); {NAME_THEM}, or, {AS_IT_STANDS}"
         )
-    firsts = {row[0] for row in rows}
+    stands_apart = len(firsts) > 2 and 10 * len(firsts & (middle | third)) < len(firsts)
+    if stands_apart and 3 * len(middle & third) > len(third) > 2 and all_numbers(list(firsts)):
+        raise InputError(
+            f"its first column may be times, before the two nodes; {NAME_THEM}, or, {AS_IT_STANDS}"
+        )
     if (
         len(middle) <= 3
         and not middle & (firsts | third)
@@ -55,8 +74,8 @@ def _refuse_other_shapes(layout: Layout) -> None:
         and not all_numbers(list(middle))
     ):
         raise InputError(
-            f"{first}: {v!r} may be a node or a kind of edge; add a header that names the source "
-            f"and target columns, or, {AS_IT_STANDS}"
+            f"{place}: {rows[0][1]!r} may be a node or a kind of edge; {NAME_THEM}, or, "
+            + AS_IT_STANDS
         )
 
 
@@ -104,9 +123,10 @@ def _refuse_doubtful_lines(text: str, layout: Layout, edges: EdgeList) -> None:
             doubt = first, "a title or header"
     if doubt:
         place = f"line {layout.first_line}" if doubt[0] is first else "the last line"
+        renaming = ", name the columns source and target" * (doubt[1] == "a title or header")
         raise InputError(
             f"{place} ({labels[doubt[0][0]]} {labels[doubt[0][1]]}) may be an edge or {doubt[1]}; "
-            f"start it with '# ' to leave it out, or, {AS_IT_STANDS}"
+            f"start it with '# ' to leave it out{renaming}, or, {AS_IT_STANDS}"
         )
 
 

@@ -1,7 +1,7 @@
 """Experiment files and presets, which are TOML."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Unpack
@@ -40,6 +40,24 @@ def _read_toml(source: PathLike) -> tuple[dict[str, Any], Path | None]:
         raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
+def _plain_key(key: str) -> str:
+    return "seed" if key == "rng" else key.lower().replace("-", "_")
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """From KEY=VALUE texts. A value is as in TOML, but text needs no quotes."""
+    keys = {}
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, such as draws=100, not {setting!r}")
+        try:
+            keys[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            keys[key] = text
+    return keys
+
+
 def _wanted_instead(task: Task, key: str, value: Any) -> str | None:
     """What the key takes, if its value has another form."""
     listed = value if isinstance(value, list) else [value]
@@ -55,17 +73,17 @@ def _wanted_instead(task: Task, key: str, value: Any) -> str | None:
 
 def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experiment:
     written, file = _read_toml(source)
-    keys = {key.lower().replace("-", "_"): value for key, value in written.items()}
+    keys = {_plain_key(key): value for key, value in written.items()}
     if len(keys) < len(written):
         raise InputError(f"{source} gives one key twice, in different spellings")
-    for key, value in overrides.items():
-        if value is not None:
-            keys["seed" if key == "rng" else key] = value
+    keys |= {_plain_key(key): value for key, value in overrides.items() if value is not None}
     if "task" not in keys:
         raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
     task = find_task(keys.pop("task"))
     known = ["graph", "seed", *task.kinds, *GRAPH_KEYS, *RUN_KEYS, *DESCRIPTIONS]
     for key, value in keys.items():
+        if key not in known and isinstance(value, dict):
+            raise InputError(f"{source} needs no [{key}] heading; a list of values is a sweep")
         if key not in known:
             raise unknown(f"key in {source}:", key, known)
         if wanted := _wanted_instead(task, key, value):

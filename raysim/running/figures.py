@@ -1,6 +1,7 @@
 """The figures of any result: on a given axis, or saved to files."""
 
 import io
+import textwrap
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +12,7 @@ import xarray as xr
 from raysim.errors import InputError, unknown
 from raysim.notes import note
 from raysim.results.netcdf import Result
+from raysim.results.selections import needing_variables
 from raysim.running.output import require_free
 from raysim.running.summaries import as_result
 from raysim.tasks import PathLike, Task, find_task
@@ -58,7 +60,8 @@ def _sweep_panel(name: str) -> Callable[[xr.DataTree, Any], None]:
         elif x.min() > 0 and x.max() > 50 * x.min():
             ax.set_xscale("log")
         ax.errorbar(x, root[name].values, errors, fmt="o", color=BLUE, capsize=2)
-        dress(ax, ", ".join(swept), tree[name].attrs["long_name"], tree.attrs["title"])
+        label = textwrap.fill(tree[name].attrs["long_name"], 36)
+        dress(ax, ", ".join(swept), label, tree.attrs["title"])
 
     return draw
 
@@ -82,12 +85,13 @@ def plot(result: Result | PathLike, kind: str | None = None, ax: Any = None) -> 
     'P(W = w)'
     """
     result = as_result(result)
-    draw = next(iter(_chosen(_panels(result), kind).values()))
-    if ax is None:
-        from matplotlib import pyplot
+    with needing_variables():
+        draw = next(iter(_chosen(_panels(result), kind).values()))
+        if ax is None:
+            from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
-    draw(result, ax)
+            ax = pyplot.subplots(layout="constrained")[1]
+        draw(result, ax)
     return ax
 
 

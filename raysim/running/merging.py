@@ -14,7 +14,7 @@ from raysim.limits import require_disk, require_memory
 from raysim.results.facts import BLOCK_BYTES
 from raysim.results.netcdf import Result, open_result, write_group
 from raysim.results.variables import column_variables, parameter_attributes, provenance
-from raysim.running.output import Output, as_path, require_free
+from raysim.running.output import Output, require_free, result_path
 from raysim.running.summaries import as_result
 from raysim.tasks import PathLike, Task, find_task
 
@@ -114,7 +114,7 @@ def merge(
             store.append(rows)
         return merged.assign(column_variables(columns, store.arrays))
 
-    path = as_path(output)
+    path = result_path(output)
     require_free(path, force)
     require_disk(size, path.resolve().parent)
     with Output(path, force).claimed() as target:

@@ -8,7 +8,7 @@ from typing import Any
 
 from raysim.errors import InputError
 from raysim.parameters import parse_count, parse_flag
-from raysim.running.output import as_path
+from raysim.running.output import as_path, result_path
 
 MAX_WORKERS = 100_000
 
@@ -28,7 +28,8 @@ class Settings:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Settings":
         paths = {
-            k: None if options.get(k) is None else as_path(options[k]) for k in ("output", "plot")
+            key: None if options.get(key) is None else parse(options[key])
+            for key, parse in (("output", result_path), ("plot", as_path))
         }
         flags = {k: parse_flag(k, options.get(k, False)) for k in ("force", "restart", "quiet")}
         workers, address = options.get("workers"), options.get("address")

@@ -12,6 +12,7 @@ from raysim.notes import printable
 from raysim.parameters import MAX_COUNT
 from raysim.results.facts import Summary, number_text, table_text, with_error
 from raysim.results.netcdf import Result, cases_of, open_result
+from raysim.results.selections import in_saved_order, needing_variables
 from raysim.running.output import as_path
 from raysim.tasks import PathLike, find_task
 
@@ -24,14 +25,15 @@ def as_result(result: Result | PathLike) -> Result:
     if "task" not in result.attrs:
         raise InputError("this is not a raysim result: it has no attribute 'task'")
     if isinstance(result, xr.DataTree) and "cases" not in result.attrs:
-        return result.to_dataset()
+        result = result.to_dataset()
     if isinstance(result, xr.Dataset) and "cases" in result.attrs:
         raise InputError("this is only the root of a sweep; open it with xarray.open_datatree")
-    return result
+    return in_saved_order(result) if isinstance(result, xr.Dataset) else result
 
 
 def _summarise(ds: xr.Dataset) -> Summary:
-    found: Summary = find_task(ds.attrs["task"]).code.summarise(ds)
+    with needing_variables():
+        found: Summary = find_task(ds.attrs["task"]).code.summarise(ds)
     return found
 
 
@@ -70,14 +72,16 @@ def _paragraphs(texts: list[str]) -> list[str]:
 def summary_text(result: Result) -> str:
     head = [printable(result.attrs["title"]), *_paragraphs([result.attrs["exactness"]])]
     if isinstance(result, xr.DataTree):
-        return "\n".join([*head, f"seed {result.attrs['seed']}", "", *_sweep_text(result)])
+        seeds = f"seed {result.attrs['seed']}; each case's group records the seed that repeats it"
+        return "\n".join([*head, seeds, "", *_sweep_text(result)])
     found = _summarise(result)
     settings = {"nodes": result.nodes, "edges": result.edges} | json.loads(result.parameters)
     if settings.get("max_steps") == MAX_COUNT:
         del settings["max_steps"]
     shown = {name: textwrap.shorten(number_text(value), 60) for name, value in settings.items()}
     line = ", ".join(f"{name} {text}" for name, text in shown.items())
-    parts = ["\n".join([*head, *_paragraphs([f"{line}, seed {result.seed}"])])]
+    seed = [] if result.task.endswith(".exact") else [f"seed {result.seed}"]
+    parts = ["\n".join([*head, *_paragraphs([line, *seed])])]
     parts.append(table_text([[x.label, with_error(x.value, x.se)] for x in found.facts]))
     parts += [table_text(found.table)] if found.table else []
     return "\n\n".join([*parts, *_paragraphs(found.remarks)])

@@ -121,6 +121,9 @@ def _dataset(tallies: Tallies, exact: Array | None) -> xr.Dataset:
     for name, sums, colour in ("a", tallies.a_sum, 1), ("b", tallies.b_sum, 0):
         label = f"sum over those steps of {name}(X), the weight of the {colour}-{colour} edges"
         found[f"{name}_sum"] = variable(by_chain, tallies.padded(sums), label)
+    variance, error = tallies.stein_variance()
+    found["variance"] = scalar(variance, "Stein estimate of the variance of W")
+    found["variance_se"] = scalar(error, "standard error of that variance")
     label = "95% upper bound on the Stein estimate's total-variation error"
     found["stein_tv_bound"] = scalar(tallies.stein_error_bound(), label)
     if exact is not None:
@@ -144,7 +147,7 @@ def summarise(ds: xr.Dataset) -> Summary:
     tallies = Tallies.of(ds)
     w, law = tallies.levels, tallies.laws["stein"]
     mean, mean_error = tallies.stein_mean(w)
-    facts = [Fact("variance", "variance of W (Stein)", *tallies.stein_mean((w - mean) ** 2))]
+    facts = [Fact("variance", "variance of W (Stein)", *tallies.stein_variance())]
     for name in "stein_tv_error", "frequency_tv_error", "stein_tv_bound":
         if name in ds and np.isfinite(ds[name]):
             facts.append(Fact(name, ds[name].long_name, float(ds[name])))

@@ -147,6 +147,9 @@ class Tallies:
         unseen = self.unseen_mass * np.abs(values - mean).max() / Z_95
         return mean, float(np.hypot(jackknife_error(self.deviations["stein"] @ values), unseen))
 
+    def stein_variance(self) -> tuple[float, float]:
+        return self.stein_mean((self.levels - self.laws["stein"] @ self.levels) ** 2)
+
     def padded(self, values: Array, fill: float = 0) -> Array:
         """On all levels from 0 to n."""
         shape = (*values.shape[:-1], self.nodes + 1)

@@ -6,16 +6,18 @@ from typing import Any
 import xarray as xr
 
 from raysim.errors import InputError
+from raysim.results.selections import in_saved_order
 
 
 def _labels_and_parents(result: xr.Dataset, draw: int) -> tuple[list[Any], list[int]]:
     if "parent" not in result:
         raise InputError("this result holds no trees; `trees sample` and `trees walk` give them")
+    if "position" not in result.coords:
+        raise InputError("this needs the result's coordinate `position`, which parents refer to")
+    result = in_saved_order(result)
     labels = result.node.values.tolist()
     if result.node.attrs.get("label_syntax") == "python":
         labels = [ast.literal_eval(label) for label in labels]
-    if len(labels) != result.attrs.get("nodes", len(labels)):
-        raise InputError("parents are positions among all the nodes, so keep every node")
     tree = result.parent.isel(draw=draw) if "draw" in result.dims else result.parent
     return labels, tree.values.tolist()
 

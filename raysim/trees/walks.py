@@ -10,7 +10,7 @@ from raysim.engine.draws import Sampler
 from raysim.engine.job import Array, Column, State, parts_of
 from raysim.errors import InputError
 from raysim.graphs.graph import MAX_COMPILED_DEGREE, Graph
-from raysim.results.variables import drawing_coordinates
+from raysim.results.variables import drawing_coordinates, variable
 from raysim.seeds import Stream, stream_key
 from raysim_kernels.topology import Topology
 from raysim_kernels.walker import Walker, cumulate
@@ -92,7 +92,8 @@ def parent_column(graph: Graph, draws: int) -> dict[str, Column]:
 
 def tree_dataset(graph: Graph, exactness: str) -> xr.Dataset:
     attributes = {"exactness": exactness, "references": REFERENCE}
-    return xr.Dataset(coords=drawing_coordinates(graph), attrs=attributes)
+    position = variable("node", np.arange(graph.nodes), "the node's number in `parent`")
+    return xr.Dataset(coords=drawing_coordinates(graph) | {"position": position}, attrs=attributes)
 
 
 def weight_chosen(graph: Graph) -> dict[str, Any]:

@@ -36,7 +36,10 @@ SMALLEST_RATE = 1e-9  # a rarer mutation would let coupling times overflow on th
 def _parse_mutation(name: str, value: Any) -> tuple[float, float]:
     rates = value.split(",") if isinstance(value, str) else value
     if not hasattr(rates, "__len__") or len(rates) != 2:
-        raise InputError(f"{name} must be two rates, such as 0.01,0.02, not {value!r}")
+        raise InputError(
+            f"{name} must be two rates, such as 0.01,0.02, not {value!r}; "
+            "a sweep is a list of such pairs"
+        )
     to_one, to_zero = (parse_probability(f"each rate of {name}", rate) for rate in rates)
     if to_one + to_zero > 1:
         raise InputError(f"the rates of {name} must sum to at most 1, not {to_one} + {to_zero}")
