@@ -185,6 +185,8 @@ def test_weights(text, weights):
         ("g.txt", "20 1 2\n40 2 3\n60 3 1\n60 3 4\n80 1 2\n", "may be times"),
         ("g.txt", "Ash Lane Elm Road\nElm Road Fir Way\n", "spaces in them"),
         ("g.csv", "from,to\na,b\nb,c\nd,\n", "line 4 .*blank"),
+        ("g.csv", "d,c,b,a,\n0,1,1,0,a\n0,1,0,1,b\n1,0,1,1,c\n0,1,0,0,d\n", "adjacency matrix"),
+        ("g.csv", ",a,b,c,d\na,0,1,1,0\nb,1,0,?,0\nc,1,1,0,1\nd,0,0,1,0\n", "adjacency matrix"),
         ("g.xlsx", b"PK\3\4\0", "save its table of edges as CSV"),
         ("g.gexf", "<gexf><graph", "cut short"),
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n", "cut short"),

@@ -54,12 +54,12 @@ def _blanks_as_zeros(rows: list[Row]) -> list[Row]:
     """In a matrix with the same labels along its top and its side, unless it spells zeros out."""
     for top, (_, header) in enumerate(rows[:MAX_TITLE_LINES]):
         body = rows[top + 1 :]
-        if len(body) > 1 and sorted(header[1:]) == sorted(row[0] for _, row in body):
-            cells = ((row[0], *pair) for _, row in body for pair in zip(header, row, strict=False))
-            if any(side != name != header[0] and cell == "0" for side, name, cell in cells):
-                break
-            padded = ((number, row + [""] * (len(header) - len(row))) for number, row in body)
-            return rows[: top + 1] + [(k, [x or "0" for x in row]) for k, row in padded]
+        names, sides = [x.casefold() for x in header], [row[0].casefold() for _, row in body]
+        if len(body) > 1 and sorted(names[1:]) == sorted(sides):
+            padded = [(number, row + [""] * (len(header) - len(row))) for number, row in body]
+            diagonal = [row[names.index(row[0].casefold(), 1)] for _, row in padded]
+            if sum(row[1:].count("0") for _, row in body) == diagonal.count("0"):
+                return rows[: top + 1] + [(k, [x or "0" for x in row]) for k, row in padded]
     return rows
 
 

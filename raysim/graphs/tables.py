@@ -18,17 +18,23 @@ NAME_THEM = "add a header that names the source and target columns"
 _BIT = re.compile(r"[01]([.,]0*(e\+00)?)?|NA|nan|-|", re.IGNORECASE)
 
 
+def _resembles_matrix(rows: list[list[str]], width: int) -> bool:
+    """Whether the rows below the first are bits, or a near square, apart from their labels."""
+    cells = [cell for row in rows for cell in row[1:]]
+    others = [cell for cell in cells if not _BIT.fullmatch(cell)]
+    if (width > 3 and not others) or all(_BIT.fullmatch(x) for row in rows for x in row[:2]):
+        return True
+    words = sum(not NUMBER.fullmatch(cell) for cell in others)
+    is_mostly_bits = width > 3 and words == len(others) <= len(cells) // 5
+    return len(rows) <= width and (is_mostly_bits or (width > 4 and not words))
+
+
 def _refuse_other_shapes(layout: Layout) -> None:
     """Matrices, adjacency lists and program text can all pass for edge lists."""
     rows, width = [fields for _, fields in layout.sample], layout.width
     if layout.header and named_ends(layout.header):
         return
-    cells = [cell for row in rows[1:] for cell in row[1:]]
-    is_bits = all(map(_BIT.fullmatch, cells)) and (
-        width > 3 or all(_BIT.fullmatch(row[0]) for row in rows)
-    )
-    is_numbers = all(_BIT.fullmatch(cell) or NUMBER.fullmatch(cell) for cell in cells)
-    if width > 2 and len(rows) > 2 and (is_bits or (is_numbers and 4 < width >= len(rows) - 1)):
+    if width > 2 and len(rows) > 2 and _resembles_matrix(rows[1:], width):
         raise InputError(
             f"it looks like an adjacency matrix, but is not a square of numbers; {AS_IT_STANDS}"
         )
