@@ -18,6 +18,7 @@ class Stream(IntEnum):
     DRAWS = 0
     CHAINS = 1
     CASES = 2
+    ANCESTRIES = 3
 
 
 def seed_from(rng: Any) -> int:

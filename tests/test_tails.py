@@ -4,6 +4,9 @@ import pytest
 
 import raysim
 from raysim import antivoter, voter
+from raysim.engine.job import span_floats
+from raysim.spins.ancestries import Ancestries
+from raysim.spins.tail_estimators import backward_law
 
 FLORENTINE = nx.florentine_families_graph()
 
@@ -51,25 +54,74 @@ def test_an_odd_cycle_has_two_levels():
 
 
 def test_levels_out_of_reach_are_enumerated_on_a_small_graph():
-    ds = antivoter.tails("lollipop:3,10", rounds=200, rng=4, workers=0).sel(w=slice(1, 12))
+    whole = antivoter.tails("lollipop:3,10", rounds=200, rng=4, workers=0)
+    ds = whole.sel(w=slice(1, 12))
     error, se = (ds.log_probability - ds.log_exact).values, ds.log_probability_se.values
     is_exact = ds.is_exact.values
     assert is_exact[0] and (~is_exact).sum() >= 4
     assert not error[is_exact].any() and not se[is_exact].any()
     assert (np.abs(error) < np.minimum(4.5 * se, 0.05))[~is_exact].all()
-    assert "is_exact" in raysim.summary(ds)["remarks"][0]
+    assert "is_exact" in raysim.summary(whole)["remarks"][0]
 
 
 def test_levels_out_of_reach_are_nan_and_not_wrong(monkeypatch):
-    truth = antivoter.exact("lollipop:3,10").log_exact.values[1:-1]
+    truth = antivoter.exact("lollipop:3,15").log_exact.values[1:-1]
     monkeypatch.setattr("raysim.spins.laws.MAX_ENUMERATED_NODES", 0)
     monkeypatch.setattr("raysim.spins.tails.MAX_ENUMERATED_NODES", 0)
-    ds = antivoter.tails("lollipop:3,10", rounds=200, rng=4, workers=0)
+    ds = antivoter.tails("lollipop:3,15", particles=64, rounds=200, rng=4, workers=0)
     error, se = ds.log_probability.values[1:-1] - truth, ds.log_probability_se.values[1:-1]
     is_resolved = np.isfinite(error)
     assert 4 <= is_resolved.sum() < len(error)
     assert (np.abs(error) < 4.5 * se)[is_resolved].all()
     assert "NaN" in raysim.summary(ds)["remarks"][0]
+
+
+def backward_logs(graph, seed, particles, systems):
+    """Each system's error, on the levels from 1 to below n / 2."""
+    ancestries = Ancestries.on(raysim.load_graph(graph), seed, particles)
+    last_slices = [list(ancestries.advance(k, 0, {}))[-1] for k in range(systems)]
+    logs = np.array([span_floats(piece.sums[k]) for k, piece in enumerate(last_slices)])
+    return logs[:, 1:] - antivoter.exact(graph).log_exact.values[1 : logs.shape[1]]
+
+
+@pytest.mark.parametrize("graph", [FLORENTINE, "torus:3,5", "barbell:4,4"], ids=str)
+def test_backward_systems_are_unbiased_and_the_mean_of_their_logs_is_not(graph):
+    logs = backward_logs(graph, 1, particles=600, systems=400)
+    ratios = np.exp(logs)
+    se = ratios.std(0) / 20
+    assert (np.abs(ratios.mean(0) - 1) < 4 * se).all() and se.max() < 0.1
+    assert (logs.mean(0) < -4 * logs.std(0) / 20).any()
+
+
+def test_a_sparse_graph_too_large_to_list_has_every_level():
+    """Forwards and backwards agree where both reach, and backwards supplies the rest."""
+    ds = antivoter.tails("regular:3,30", particles=64, chains=16, rng=1, workers=0)
+    logs, se, is_backward = (
+        ds.log_probability.values,
+        ds.log_probability_se.values,
+        ds.is_backward.values,
+    )
+    assert np.isfinite(logs[1:-1]).all() and se.max() < 0.5 and is_backward[[1, -2]].all()
+    other, other_se = backward_law(ds.backward_log.values)
+    both = np.flatnonzero(~is_backward[: len(other)])[1:]
+    assert (
+        len(both) > 5
+        and (np.abs(logs[both] - other[both]) < 4 * np.hypot(se[both], other_se[both])).all()
+    )
+    pooled = raysim.merge([ds, ds.assign_attrs(seed="2")])
+    assert len(pooled.backward_log) == 16
+    np.testing.assert_allclose(pooled.log_probability[1], logs[1])
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("graph", ["torus:3,5", "barbell:5,6", "lollipop:3,9", "regular:3,18"])
+@pytest.mark.parametrize("particles", [150, 1500])
+def test_backward_intervals_cover_over_100_seeds(graph, particles):
+    logs = backward_logs(graph, 1, particles, systems=1600).reshape(100, 16, -1)
+    error, se = np.array([backward_law(run) for run in logs]).transpose(1, 0, 2)
+    missed = (np.abs(error) > 1.96 * se).mean(0)
+    print(graph, particles, missed, np.isnan(se).mean(0), np.median(se, 0).round(2))
+    assert missed.max() <= 0.15 and missed.mean() <= 0.1
 
 
 @pytest.mark.campaign

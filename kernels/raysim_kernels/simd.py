@@ -162,6 +162,18 @@ def lane_count(typing: Any, like: Any) -> Any:
 
 
 @intrinsic
+def lane_sum(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, which wraps around as they do."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(vector.llvm.element, [vector.llvm])
+        name = f"llvm.vector.reduce.add.v{vector.lanes}i{vector.bits}"
+        return builder.call(helpers.get_or_insert_function(builder.module, kind, name), values)
+
+    return getattr(types, f"uint{vector.bits}")(vector), lower
+
+
+@intrinsic
 def weave(typing: Any, first: Any, second: Any) -> Any:
     """A vector twice as long, with the elements of the two in turn."""
     result = VectorType(first.bits, 2 * first.lanes)

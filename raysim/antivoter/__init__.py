@@ -161,8 +161,9 @@ def tails(
 ) -> "xr.Dataset":
     """The probability of every value of W, however small.
 
-    Gives log_probability(w), a natural logarithm, and its standard error. A level that the
-    particles could not resolve is computed exactly on up to 20 nodes, and is otherwise NaN.
+    Gives log_probability(w), a natural logarithm, and its standard error. Where the particles fall
+    short, up to 20 nodes are enumerated, and on up to 400 more particles run backwards in time. A
+    level that is still out of reach is NaN.
 
     Examples
     --------

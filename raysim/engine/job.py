@@ -44,6 +44,15 @@ class Span:
         self.values[other.start - self.start : other.stop - self.start] += other.values
 
 
+def float_span(values: Array) -> Span:
+    """Floating-point values as sums, which is exact for a key that is given only once."""
+    return Span(0, values.view(np.int64))
+
+
+def span_floats(span: Span) -> Array:
+    return span.values.view(float)
+
+
 Totals: TypeAlias = dict[int, Span]
 
 

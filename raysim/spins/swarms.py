@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raysim.engine.job import Array, Rows, Slice, State, parts_of
+from raysim.engine.job import Array, Slice, State, float_span, parts_of
 from raysim.graphs.graph import Graph
 from raysim.seeds import Stream, stream_key
 from raysim.spins.rule import Rule
@@ -30,7 +30,7 @@ def state_words(graph: Graph) -> int:
 
 @dataclass(frozen=True)
 class Swarms:
-    """Track c is system c. Its one row holds its sums by level, as `_measure` keeps them."""
+    """Track c is system c. Its last slice gives its sums by level, as `_measure` keeps them."""
 
     walks: BackwardWalks
     model: Model
@@ -104,5 +104,4 @@ class Swarms:
                 *system, self.key, track * ROUND_NUMBERS + made, rounds, measuring, state["sums"]
             )
             clock[2] += rounds
-            row = Rows(track, {"sums": state["sums"][None]}) if made + rounds == end else None
-            yield Slice(rounds, row)
+            yield Slice(rounds, sums={track: float_span(state["sums"])} if clock[2] == end else {})

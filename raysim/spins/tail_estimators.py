@@ -1,13 +1,15 @@
-"""From the particle systems' sums to a log law, as far out as the systems agree."""
+"""From independent particle systems to a log law, as far out as the systems agree."""
 
 import numpy as np
 
 from raysim.engine.job import Array
+from raysim.results.facts import Z_95
 from raysim.spins.estimators import jackknife_error
 
 MAX_RATIO_ERROR = 0.08  # in the log ratio of neighbouring levels
 MAX_ERROR = 0.3  # in a level's log probability
 MAX_EDGE_MASS = 1e-3  # on the last resolved levels
+MAX_SPREAD = 4.0  # the standard deviation of the backward systems' logs
 
 
 def _log_ratios(sums: Array) -> Array:
@@ -56,3 +58,17 @@ def resolved_law(sums: Array, is_symmetric: bool) -> tuple[Array, Array]:
         logs[first : last + 1] = np.where(is_resolved, law, np.nan)
         errors[first : last + 1] = np.where(is_resolved, error, np.nan)
     return logs, errors
+
+
+def backward_law(logs: Array) -> tuple[Array, Array]:
+    """The log of the mean of unbiased estimates, given by their logs, and its standard error.
+
+    The logs are near normal. With variance σ² they lie σ²/2 below the truth, and the log of their
+    mean lies somewhere between. So the error is widened until a 95% interval covers all of that.
+    """
+    with np.errstate(invalid="ignore"):
+        spread = logs.std(0, ddof=1)
+        mean = np.logaddexp.reduce(logs) - np.log(len(logs))
+    error = np.hypot(spread / np.sqrt(len(logs)), spread**2 / 2 / Z_95)
+    is_resolved = spread < MAX_SPREAD
+    return np.where(is_resolved, mean, np.nan), np.where(is_resolved, error, np.nan)
