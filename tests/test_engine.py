@@ -50,6 +50,7 @@ SIMULATIONS = {
     "colorings.mixing": {"draws": 20, "colors": 9},
 }
 OTHER_METHODS = [
+    ("antivoter.tails", SIMULATIONS["antivoter.tails"] | {"graph": "regular:3,22"}),  # backwards
     ("antivoter.couple", {"draws": 40, "max_steps": 60}),
     ("trees.sample", {"draws": 20, "method": "cftp"}),
     ("trees.sample", {"draws": 20, "method": "aldous-broder"}),

@@ -8,7 +8,8 @@ from raysim_kernels.random import Array, Generator, below
 from raysim_kernels.topology import Topology, degree_of, first_of
 
 BLOCK = 32  # ticks whose random numbers are drawn, and whose tallies are made, together
-CACHED_BYTES = 400_000  # a larger state waits on memory unless it is prefetched
+CACHED_BYTES = 2**20  # more than this waits on memory unless it is prefetched
+GRAPH_BYTES = 16  # for each node, at the least
 MAX_PREFETCHED = 16  # neighbours of one node
 
 
@@ -22,7 +23,7 @@ def choose_nodes(nodes: Array, n: int, rng: Generator) -> Generator:
 @inline
 def fetch_ahead(graph: Topology, nodes: Array, state: Array, width: int) -> None:
     """Ask for the memory that these updates will read. Each node has `width` cells of `state`."""
-    if state.size * state.itemsize > CACHED_BYTES:
+    if state.size * state.itemsize + len(state) * GRAPH_BYTES > CACHED_BYTES:
         for node in nodes:
             prefetch(graph.neighbours, first_of(graph, node))
             prefetch(state, node * width)
