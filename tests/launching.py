@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import psutil
+import pytest
 import xarray as xr
 
 import raysim
@@ -96,3 +97,8 @@ def same_data(path, reference):
         return found.equals(reference) and all(
             found[k].dtype == reference[k].dtype for k in found.data_vars
         )
+
+
+def seeds(quick, total):
+    """The first few are in the default run, and the rest in the campaign."""
+    return [pytest.param(k, marks=[pytest.mark.campaign] * (k >= quick)) for k in range(total)]

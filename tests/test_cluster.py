@@ -10,7 +10,7 @@ import pytest
 
 import raysim
 from clusters import ADDRESS, HEAD, OTHER, two_nodes
-from launching import actors, same_data, saved_work, wait_for
+from launching import actors, same_data, saved_work, seeds, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LONG = "antivoter estimate multipartite:3,100 --steps 1e10 --no-exact --seed 1"
@@ -49,20 +49,28 @@ def test_a_node_that_joins_takes_part_with_the_launchers_code(cluster):
     wait_for(lambda: not actors(cluster.processes(HEAD) + cluster.processes(OTHER)), 20)
 
 
-def test_both_nodes_work_and_the_data_are_those_of_one_process(cluster):
+def draws_reference():
+    return raysim.antivoter.sample("torus:33,33", draws=80_000, rng=2, workers=0)
+
+
+@pytest.mark.parametrize(
+    ("words", "reference"),
+    [
+        ("antivoter sample torus:33,33 --draws 80000 --seed 2", draws_reference),
+        pytest.param(LONG, long_reference, marks=pytest.mark.campaign),
+    ],
+    ids=["sample", "estimate"],
+)
+def test_both_nodes_work_and_the_data_are_those_of_one_process(cluster, words, reference):
     cluster.start_other()
-    draws = raysim.antivoter.sample("torus:33,33", draws=80_000, rng=2, workers=0)
-    for words, reference in (
-        (LONG, long_reference()),
-        ("antivoter sample torus:33,33 --draws 80000 --seed 2", draws),
-    ):
-        run = cluster.launch(f"{words} -o x.nc --force", RAY_ADDRESS=ADDRESS)
-        wait_for(lambda: is_working(cluster, HEAD) and is_working(cluster, OTHER))
-        run.finish()
-        assert same_data("x.nc", reference)
+    run = cluster.launch(f"{words} -o x.nc", RAY_ADDRESS=ADDRESS)
+    wait_for(lambda: is_working(cluster, HEAD) and is_working(cluster, OTHER))
+    run.finish()
+    assert same_data("x.nc", reference())
 
 
-def kill_a_node(cluster, seed):
+@pytest.mark.parametrize("seed", seeds(1, 8))
+def test_a_dead_node_changes_nothing(cluster, seed):
     cluster.start_other()
     reference, run = long_reference(), cluster.launch(f"{LONG} --address {ADDRESS} -o x.nc")
     wait_for(lambda: is_working(cluster, OTHER))
@@ -71,13 +79,6 @@ def kill_a_node(cluster, seed):
     assert "worker was lost" in run.finish()[1]
     assert same_data("x.nc", reference)
     wait_for(lambda: not actors(cluster.processes(HEAD)), 20)
-
-
-@pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(k, marks=pytest.mark.campaign) for k in range(2, 8))]
-)
-def test_a_dead_node_changes_nothing(cluster, seed):
-    kill_a_node(cluster, seed)
 
 
 def test_workers_that_cannot_be_placed_are_not_awaited_in_silence(cluster):

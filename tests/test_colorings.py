@@ -109,7 +109,7 @@ def test_too_few_colours(graph, colors):
 
 def test_the_work_limit_stops_the_run_and_resuming_loses_nothing(tmp_path):
     run = {"colors": 5, "method": "bounding", "sweeps": 1, "draws": 300, "rng": 6}
-    with pytest.raises(raysim.RunError, match=r"more colours.*same seed.*work-limit"):
+    with pytest.raises(raysim.RunError, match=r"7 are sure to finish.*--work-limit 1000"):
         colorings.sample(C4, **run, work_limit=100, output="x.nc")
     assert not (tmp_path / "x.nc").exists()
     assert raysim.resume("x.nc", work_limit=10**6).equals(colorings.sample(C4, **run))

@@ -103,7 +103,11 @@ def test_results_are_labelled_shown_plotted_and_merged(name):
 
 
 @pytest.mark.parametrize(
-    ("task", "key", "size"), [("sample", "draws", 5000), ("estimate", "steps", 10**8)]
+    ("task", "key", "size"),
+    [
+        ("estimate", "steps", 10**8),
+        pytest.param("sample", "draws", 5000, marks=pytest.mark.campaign),
+    ],
 )
 def test_one_seed_gives_one_result_from_every_interface_and_worker_count(task, key, size):
     reference = call(f"antivoter.{task}", "wheel:12", **{key: size}, rng=5, workers=0)

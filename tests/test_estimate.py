@@ -33,6 +33,14 @@ def test_stein_is_theorem_5_3_on_the_visited_levels(n):
     np.testing.assert_allclose(ds.stein, truth / truth.sum(), rtol=1e-9)
 
 
+@pytest.mark.parametrize("lanes", [1, 50, 64])
+def test_every_step_is_tallied_once_on_its_own_level_wherever_a_run_ends(lanes):
+    """On K_n, a(X) is a function of W. Steps are tallied in pairs, so odd ends matter."""
+    for steps in np.random.default_rng(lanes).integers(lanes, 70 * lanes, 25).tolist():
+        ds = antivoter.estimate("complete:40", steps=steps, chains=1, lanes=lanes, rng=steps)
+        assert ds.visits.sum() == steps and (ds.a_sum == ds.visits * ds.w * (ds.w - 1) / 2).all()
+
+
 @pytest.mark.parametrize("lanes", [1, 5, 64])
 @pytest.mark.parametrize(
     "graph", [KITE, nx.petersen_graph(), nx.complete_multipartite_graph(1, 2, 4)], ids=str

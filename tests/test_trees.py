@@ -257,7 +257,7 @@ def test_weights_too_uneven_for_floating_point_are_refused():
         (weighted(PAW, 1, -1, 1, 1), "not negative"),
         (weighted(PAW, 1, np.nan, 1, 1), "finite"),
         (weighted(PAW, 1, 1, 1, 0), "disconnected"),
-        (PAW, "missing"),
+        (PAW, "no weight 'w'"),
         (weighted(nx.path_graph(4), 1e20, 1, 1e20), "would never take"),
     ],
 )
