@@ -208,7 +208,8 @@ def test_a_sorted_result_means_the_same_and_a_cut_one_is_refused():
     assert raysim.summary(backwards) == raysim.summary(trees)
     law = raysim.antivoter.estimate("petersen", steps=10**5, rng=1)
     assert raysim.summary(law.sortby("w", ascending=False))["variance"] == law.variance
-    for part in trees.isel(node=slice(5)), law.sel(w=slice(2, 4)), law[["stein", "stein_se"]]:
+    cuts = law.sel(w=slice(2, 4)), law.isel(chain=[0, 1]), law[["stein", "stein_se"]]
+    for part in trees.isel(node=slice(5)), *cuts:
         for use in raysim.summary, lambda ds: raysim.plot(ds, ax=Figure().add_subplot()):
             with pytest.raises(ValueError, match="this needs"):
                 use(part)

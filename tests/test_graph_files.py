@@ -103,6 +103,12 @@ GOOD = {
         {("(0, 0)", "(0, 1)"), ("(0, 1)", "(1, 1)")},
     ),
     "g.adjlist": ("# made by networkx\n1 2 3\n2 3\n\n3 4\n4\n", PAW),
+    "colons.adjlist": ("1: 2, 3\n2: 3\n3: 4\n4:\n", PAW),
+    "tuples.adjlist": ("(0, 0) (0, 1) C#\nC#\n", {("(0, 0)", "(0, 1)"), ("(0, 0)", "C#")}),
+    "out.ratings": (
+        "% sym weighted\n7 1 3\n7 2 1\n8 2 2\n9 3 1\n",
+        {(1, 7), (2, 7), (2, 8), (3, 9)},
+    ),
     "g.gexf": ("\n".join(nx.generate_gexf(nx.Graph(sorted(NAMED)))), NAMED),
     "gephi.gexf": (
         '<?xml version="1.0" encoding="UTF-8"?>\n<gexf xmlns="http://gexf.net/1.3" version="1.3">'
@@ -187,6 +193,12 @@ def test_weights(text, weights):
         ("g.csv", "from,to\na,b\nb,c\nd,\n", "line 4 .*blank"),
         ("g.csv", "d,c,b,a,\n0,1,1,0,a\n0,1,0,1,b\n1,0,1,1,c\n0,1,0,0,d\n", "adjacency matrix"),
         ("g.csv", ",a,b,c,d\na,0,1,1,0\nb,1,0,?,0\nc,1,1,0,1\nd,0,0,1,0\n", "adjacency matrix"),
+        (
+            "g.csv",
+            ",a,b,c,d\na,0.0,1.0,,1.0\nb,1.0,0.0,1.0,0.0\nc,,1.0,0.0,1.0\nd,1.0,0.0,1.0,0.0\n",
+            "matrix",
+        ),
+        ("g.adjlist", "0 2\n1 {}\n2 {}\n", "line 2 .*brackets"),
         ("g.xlsx", b"PK\3\4\0", "save its table of edges as CSV"),
         ("g.gexf", "<gexf><graph", "cut short"),
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n", "cut short"),

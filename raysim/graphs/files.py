@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from raysim.errors import InputError, unknown
+from raysim.graphs.adjacency_lists import read_adjacency_list
 from raysim.graphs.edge_lists import read_edge_list
 from raysim.graphs.igraph_formats import (
     read_gml,
@@ -22,7 +23,6 @@ from raysim.graphs.igraph_formats import (
 )
 from raysim.graphs.matrices import read_matrix
 from raysim.graphs.networkx_formats import (
-    read_adjacency_list,
     read_gexf,
     read_graph6,
     read_json,

@@ -8,12 +8,13 @@ from itertools import islice
 from raysim.errors import InputError
 
 SAMPLE_LINES = 200
+DELIMITERS = "\t;,|"  # in order of precedence; failing these, white space
 BLOCK_CHARACTERS = 2**16
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 ATTRIBUTES = re.compile(r"\s(\{('.*)?\})\s*$")  # the dictionary that networkx writes after an edge
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])[,;\t]")
-_TUPLE = r"\([^()]*\)"  # networkx writes a grid's nodes so, with a space inside
-_WORD = re.compile(rf'"([^"]*)"|({_TUPLE}(?!\S)|\S+)')
+TUPLE = r"\([^()]*\)"  # networkx writes a grid's nodes so, with a space inside
+_WORD = re.compile(rf'"([^"]*)"|({TUPLE}(?!\S)|\S+)')
 Row = tuple[int, list[str]]  # a line's number and its fields
 
 
@@ -74,9 +75,9 @@ def all_numbers(fields: list[str]) -> bool:
 def find_delimiter(text: str) -> str | None:
     content = (line for _, line in numbered_lines(text) if not is_comment(line))
     lines = [ATTRIBUTES.sub("", line) for line in islice(content, SAMPLE_LINES)]
-    if all(re.match(rf"{_TUPLE}\s+{_TUPLE}(?!\S)", line) for line in lines):
+    if all(re.match(rf"{TUPLE}\s+{TUPLE}(?!\S)", line) for line in lines):
         return None
-    for delimiter in "\t;,|":
+    for delimiter in DELIMITERS:
         widths = [len(fields) for line in lines if (fields := split(line, delimiter))]
         if 2 * sum(width > 1 for width in widths) < max(len(widths), 1):
             continue

@@ -1,5 +1,6 @@
 """Reading an adjacency matrix that was saved as text."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from raysim.errors import InputError
 from raysim.graphs.cells import parse_weights, typed_labels
 from raysim.graphs.graph import Array
-from raysim.graphs.lines import Row, all_numbers, find_delimiter, rows_of
+from raysim.graphs.lines import NUMBER, Row, all_numbers, find_delimiter, rows_of
 from raysim.graphs.objects import from_matrix
 from raysim.graphs.simplify import EdgeList
 from raysim.limits import require_graph_size
@@ -50,6 +51,10 @@ def _with_row_labels(rows: list[Row], width: int) -> Square | None:
     return Square(labels, entries, is_sure=header is None and not all_numbers(labels))
 
 
+def _count_zeros(cells: Iterable[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(x)) and not float(x.replace(",", ".")) for x in cells)
+
+
 def _blanks_as_zeros(rows: list[Row]) -> list[Row]:
     """In a matrix with the same labels along its top and its side, unless it spells zeros out."""
     for top, (_, header) in enumerate(rows[:MAX_TITLE_LINES]):
@@ -58,7 +63,7 @@ def _blanks_as_zeros(rows: list[Row]) -> list[Row]:
         if len(body) > 1 and sorted(names[1:]) == sorted(sides):
             padded = [(number, row + [""] * (len(header) - len(row))) for number, row in body]
             diagonal = [row[names.index(row[0].casefold(), 1)] for _, row in padded]
-            if sum(row[1:].count("0") for _, row in body) == diagonal.count("0"):
+            if _count_zeros(x for _, row in body for x in row[1:]) == _count_zeros(diagonal):
                 return rows[: top + 1] + [(k, [x or "0" for x in row]) for k, row in padded]
     return rows
 

@@ -1,4 +1,4 @@
-"""graph6, sparse6, JSON, GEXF and adjacency lists, read by networkx."""
+"""graph6, sparse6, JSON and GEXF, read by networkx."""
 
 import io
 import json
@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from raysim.errors import InputError
 from raysim.graphs.cells import typed_labels
-from raysim.graphs.lines import is_comment, numbered_lines
 from raysim.graphs.objects import from_networkx
 from raysim.graphs.simplify import EdgeList
 from raysim.limits import declared_nodes
@@ -79,10 +78,3 @@ def read_gexf(text: str, weight: str | None) -> EdgeList:
     edges, names = from_networkx(graph, weight), [x for _, x in graph.nodes(data="label")]
     is_named = all(names) and len(set(names)) == len(names)
     return replace(edges, labels=typed_labels(list(map(str, names if is_named else graph))))
-
-
-def read_adjacency_list(text: str, weight: str | None) -> EdgeList:
-    import networkx as nx
-
-    graph = nx.parse_adjlist(line for _, line in numbered_lines(text) if not is_comment(line))
-    return replace(from_networkx(graph, weight), labels=typed_labels(list(graph)))

@@ -15,6 +15,7 @@ from raysim.graphs.simplify import EdgeList
 
 AS_IT_STANDS = "if it is an edge list as it stands, use --format edgelist"
 NAME_THEM = "add a header that names the source and target columns"
+KONECT = r"%\s*(bip|a?sym)\b"  # whose third column is a weight
 _BIT = re.compile(r"[01]([.,]0*(e\+00)?)?|NA|nan|-|", re.IGNORECASE)
 
 
@@ -29,7 +30,7 @@ def _resembles_matrix(rows: list[list[str]], width: int) -> bool:
     return len(rows) <= width and (is_mostly_bits or (width > 4 and not words))
 
 
-def _refuse_other_shapes(layout: Layout) -> None:
+def _refuse_other_shapes(layout: Layout, is_weighted: bool) -> None:
     """Matrices, adjacency lists and program text can all pass for edge lists."""
     rows, width = [fields for _, fields in layout.sample], layout.width
     if layout.header and named_ends(layout.header):
@@ -47,10 +48,10 @@ def _refuse_other_shapes(layout: Layout) -> None:
             f"on a line, in quotes if need be, or, {AS_IT_STANDS}"
         )
     if not layout.header and width > 2 and layout.ends == (0, 1):
-        _refuse_other_columns(layout)
+        _refuse_other_columns(layout, is_weighted)
 
 
-def _refuse_other_columns(layout: Layout) -> None:
+def _refuse_other_columns(layout: Layout, is_weighted: bool) -> None:
     """With no header the nodes are the first two columns, unless the third looks like nodes too."""
     rows = [fields for _, fields in layout.sample if len(fields) > 2]
     firsts, middle, third = ({row[k] for row in rows} for k in range(3))
@@ -68,7 +69,9 @@ def _refuse_other_columns(layout: Layout) -> None:
             "its first column may be row numbers, or this may be an adjacency list (--format "
             f"adjlist); {NAME_THEM}, or, {AS_IT_STANDS}"
         )
-    stands_apart = len(firsts) > 2 and 10 * len(firsts & (middle | third)) < len(firsts)
+    stands_apart = (
+        not is_weighted and len(firsts) > 2 and 10 * len(firsts & (middle | third)) < len(firsts)
+    )
     if stands_apart and 3 * len(middle & third) > len(third) > 2 and all_numbers(list(firsts)):
         raise InputError(
             f"its first column may be times, before the two nodes; {NAME_THEM}, or, {AS_IT_STANDS}"
@@ -151,7 +154,7 @@ def read_table(text: str, weight: str | None) -> EdgeList:
                 f"--format matrix, and {AS_IT_STANDS}"
             )
     layout = find_layout(text)
-    _refuse_other_shapes(layout)
+    _refuse_other_shapes(layout, bool(weight or re.match(KONECT, preamble(text))))
     edges = read_edges(text, layout, weight)
     _refuse_doubtful_lines(text, layout, edges)
     return edges

@@ -10,13 +10,10 @@ from raysim.errors import InputError
 
 
 def in_saved_order(ds: xr.Dataset) -> xr.Dataset:
-    """With all its levels and nodes, in the order that positions such as `parent` refer to.
-
-    Draws and chains may be any selection, since each stands alone.
-    """
-    nodes = ds.attrs.get("nodes")
-    for dim, extra in ("w", 1), ("node", 0):
-        if nodes and dim in ds.coords and len(np.unique(ds[dim])) != nodes + extra:
+    """With all its levels, nodes and chains, in the order that positions such as `parent` use."""
+    nodes = ds.attrs.get("nodes", 0)
+    for dim, size in ("w", nodes + 1), ("node", nodes), ("chain", ds.attrs.get("chains")):
+        if nodes and size and dim in ds.coords and len(np.unique(ds[dim])) != size:
             raise InputError(f"this needs every {dim} of the result; pass it without selecting any")
     for order in "w", "position":
         if order in ds.coords and (np.diff(ds[order]) < 0).any():

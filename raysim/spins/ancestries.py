@@ -15,7 +15,7 @@ from raysim_kernels.ancestry import STRIDE, Guide, Histories, Offers, go_back
 from raysim_kernels.simd import aligned
 from raysim_kernels.topology import Topology
 
-MAX_NODES = 400  # beyond which the systems do not agree, and total remoteness overflows
+MAX_NODES = 400  # so that a total remoteness fits 16 bits; the noise grows with the graph, too
 # These were tuned on tori and sparse random graphs. They bear only on the noise.
 TRIES = 4
 COUPLING = 0.8  # over the degree
