@@ -76,17 +76,21 @@ def test_levels_out_of_reach_are_nan_and_not_wrong(monkeypatch):
     assert "NaN" in raysim.summary(ds)["remarks"][0]
 
 
-def backward_logs(graph, seed, particles, systems):
-    """Each system's error, on the levels from 1 to below n / 2."""
+def backward_systems(graph, seed, particles, systems):
     ancestries = Ancestries.on(raysim.load_graph(graph), seed, particles)
     last_slices = [list(ancestries.advance(k, 0, {}))[-1] for k in range(systems)]
-    logs = np.array([span_floats(piece.sums[k]) for k, piece in enumerate(last_slices)])
-    return logs[:, 1:] - antivoter.exact(graph).log_exact.values[1 : logs.shape[1]]
+    return np.array([span_floats(piece.sums[k]) for k, piece in enumerate(last_slices)])
+
+
+def backward_logs(graph, *arguments, **sizes):
+    """Each system's error, on the levels below n / 2."""
+    logs = backward_systems(graph, *arguments, **sizes)
+    return logs - np.nan_to_num(antivoter.exact(graph).log_exact.values[: logs.shape[1]], neginf=0)
 
 
 @pytest.mark.parametrize("graph", [FLORENTINE, "torus:3,5", "barbell:4,4"], ids=str)
 def test_backward_systems_are_unbiased_and_the_mean_of_their_logs_is_not(graph):
-    logs = backward_logs(graph, 1, particles=600, systems=400)
+    logs = backward_logs(graph, 1, particles=600, systems=400)[:, 1:]
     ratios = np.exp(logs)
     se = ratios.std(0) / 20
     assert (np.abs(ratios.mean(0) - 1) < 4 * se).all() and se.max() < 0.1
@@ -101,7 +105,7 @@ def test_a_sparse_graph_too_large_to_list_has_every_level():
         ds.log_probability_se.values,
         ds.is_backward.values,
     )
-    assert np.isfinite(logs[1:-1]).all() and se.max() < 0.5 and is_backward[[1, -2]].all()
+    assert np.isfinite(logs[1:-1]).all() and se.max() < 1 and is_backward[[1, -2]].all()
     other, other_se = backward_law(ds.backward_log.values)
     both = np.flatnonzero(~is_backward[: len(other)])[1:]
     assert (
@@ -118,10 +122,22 @@ def test_a_sparse_graph_too_large_to_list_has_every_level():
 @pytest.mark.parametrize("particles", [150, 1500])
 def test_backward_intervals_cover_over_100_seeds(graph, particles):
     logs = backward_logs(graph, 1, particles, systems=1600).reshape(100, 16, -1)
-    error, se = np.array([backward_law(run) for run in logs]).transpose(1, 0, 2)
+    error, se = np.array([backward_law(run) for run in logs])[..., 1:].transpose(1, 0, 2)
     missed = (np.abs(error) > 1.96 * se).mean(0)
     print(graph, particles, missed, np.isnan(se).mean(0), np.median(se, 0).round(2))
     assert missed.max() <= 0.15 and missed.mean() <= 0.1
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("graph", ["torus:9,9", "regular:3,80", "small-world:80,4,0.05"])
+def test_wide_backward_intervals_cover_what_fifty_times_the_particles_give(graph):
+    """With few particles the logs spread as they do on the 15 by 15 torus."""
+    truth = backward_law(backward_systems(graph, 2, 60_000, 10))[0][1:28]
+    runs = backward_systems(graph, 1, 1200, 400).reshape(25, 16, -1)
+    logs, se = np.array([backward_law(run) for run in runs])[..., 1:28].transpose(1, 0, 2)
+    missed = np.abs(logs - truth) > 1.96 * se
+    print(graph, missed.mean(), missed.mean(0).max(), np.nanmedian(se))
+    assert missed.mean() <= 0.05 and missed.mean(0).max() <= 0.12
 
 
 @pytest.mark.campaign

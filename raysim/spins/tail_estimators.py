@@ -1,15 +1,17 @@
 """From independent particle systems to a log law, as far out as the systems agree."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from raysim.engine.job import Array
-from raysim.results.facts import Z_95
 from raysim.spins.estimators import jackknife_error
 
 MAX_RATIO_ERROR = 0.08  # in the log ratio of neighbouring levels
 MAX_ERROR = 0.3  # in a level's log probability
 MAX_EDGE_MASS = 1e-3  # on the last resolved levels
 MAX_SPREAD = 4.0  # the standard deviation of the backward systems' logs
+NEARBY = 9  # levels over which that is pooled
+BIAS_ALLOWANCE = 0.35  # a 95% interval then spans 1.4 times the bias σ²/2
 
 
 def _log_ratios(sums: Array) -> Array:
@@ -61,14 +63,17 @@ def resolved_law(sums: Array, is_symmetric: bool) -> tuple[Array, Array]:
 
 
 def backward_law(logs: Array) -> tuple[Array, Array]:
-    """The log of the mean of unbiased estimates, given by their logs, and its standard error.
+    """From the logs of unbiased estimates by (system, level): their mean's log, and its error.
 
     The logs are near normal. With variance σ² they lie σ²/2 below the truth, and the log of their
-    mean lies somewhere between. So the error is widened until a 95% interval covers all of that.
+    mean lies somewhere between, so the error has a term in σ² as well. A level whose systems all
+    missed its best histories also looks steady, so σ is at least that of the levels around it.
     """
     with np.errstate(invalid="ignore"):
         spread = logs.std(0, ddof=1)
         mean = np.logaddexp.reduce(logs) - np.log(len(logs))
-    error = np.hypot(spread / np.sqrt(len(logs)), spread**2 / 2 / Z_95)
+    variance = np.fmin(spread, MAX_SPREAD) ** 2
+    variance[1:] = np.maximum(variance[1:], uniform_filter1d(variance[1:], NEARBY, mode="nearest"))
+    error = np.hypot(np.sqrt(variance / len(logs)), BIAS_ALLOWANCE * variance)
     is_resolved = spread < MAX_SPREAD
     return np.where(is_resolved, mean, np.nan), np.where(is_resolved, error, np.nan)
