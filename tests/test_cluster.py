@@ -86,6 +86,7 @@ def test_workers_that_cannot_be_placed_are_not_awaited_in_silence(cluster):
         f"antivoter estimate petersen --steps 1e13 --chains 5 --workers 6 --address {ADDRESS} -o x.nc"
     )
     wait_for(lambda: "have not started" in run.stderr.read_text())
+    run.wait_for_work("x.nc")
     run.process.terminate()
     assert "1 of 6 workers stay idle" in run.finish(143)[1]
     assert saved_work("x.nc")
