@@ -111,6 +111,7 @@ GOOD = {
         {("(0, 0)", "(0, 1)"), ("(0, 1)", "(1, 1)")},
     ),
     "g.adjlist": ("# made by networkx\n1 2 3\n2 3\n\n3 4\n4\n", PAW),
+    "networkx.txt": ("#\n# GMT Mon\n#\n1 2 3\n2 3 1\n3 4 1\n4 3 3\n", PAW),
     "colons.adjlist": ("1: 2, 3\n2: 3\n3: 4\n4:\n", PAW),
     "tuples.adjlist": ("(0, 0) (0, 1) C#\nC#\n", {("(0, 0)", "(0, 1)"), ("(0, 0)", "C#")}),
     "out.ratings": (
@@ -231,7 +232,9 @@ def test_weights(text, weights):
         ("g.txt", "3 likes 0\n2 likes 0\n0 likes 4\n", "kind of edge"),
         ("g.csv", "0,1,2\n7,hates,3\n3,likes,9\n9,hates,7\n7,likes,4\n", "kind of edge"),
         ("g.csv", "My ties\nsite,p,q,r\na,0,0,0\nb,0,1,0\nc,1,0,1\nd,0,1,0\n", "matrix"),
-        ("g.txt", "#\n# GMT Mon\n#\n5 7 9\n7 9 2\n9 5 2\n2 5 7\n", "--format adjlist"),
+        ("g.txt", "5 3\n14 27\n17 27\n45 17\n", "counts of nodes and edges"),
+        ("g.csv", "0,1\n14,27\n17,27\n45,17\n", "columns' numbers"),
+        ("g.gml", "graph [ node [ id 1 graph [ node [ id 2 ] ] ] ]", "nested"),
         ("g.txt", "New York Boston {}\n", "spaces in them"),
         ("g.txt", "from to\nto b\nb c\n", "line 1 may be a header or an edge"),
         ("g.csv", "year,weight,gene\n1990,2,a\n", "no two columns"),

@@ -26,6 +26,13 @@ class EdgeList:
     weights: Array | None = None
     directed: bool | Array = False  # for all edges, or for each
 
+    def in_order(self) -> "EdgeList":
+        """With the labels sorted, if they are integers."""
+        if not isinstance(self.labels, np.ndarray):
+            return self
+        labels, rank = np.unique(self.labels, return_inverse=True)
+        return EdgeList(labels, rank[self.u], rank[self.v], self.weights, self.directed)
+
 
 def _is_literal(label: object) -> bool:
     try:

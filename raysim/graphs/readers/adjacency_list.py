@@ -1,5 +1,7 @@
 """Adjacency lists. networkx's reader would cut labels such as `(0, 1)` and `C#` in pieces."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 
@@ -8,20 +10,23 @@ import numpy as np
 from raysim.errors import InputError
 from raysim.graphs.readers.neighbours import from_neighbours
 from raysim.graphs.readers.source import Source
-from raysim.graphs.readers.tables.edge_list import refuse_hashtags
 from raysim.graphs.readers.tables.splitting import DELIMITERS, TUPLE, Table
 from raysim.graphs.simplify import EdgeList
 
 
 def _rows(table: Table) -> Iterator[list[str]]:
-    for line, cells, _ in table.rows():
+    """pandas would pad every row to the length of the longest."""
+    text = table.below(1).decode().replace("\t", " " if table.delimiter == " " else "\t")
+    reader = csv.reader(io.StringIO(text), delimiter=table.delimiter, skipinitialspace=True)
+    for cells in reader:
         if re.search(r"[][{}\n]", "".join(cells)):
             raise table.source.fault(
-                line,
+                reader.line_num,
                 "has brackets or an open quote, and not only labels; read networkx's multiline "
                 "form with networkx.read_multiline_adjlist",
             )
-        yield [cell for cell in cells if cell]
+        if labels := list(filter(None, map(str.strip, cells))):
+            yield labels
 
 
 def _find_delimiter(text: str) -> str:
@@ -42,9 +47,12 @@ def read_adjacency_list(source: Source, weight: str | None) -> EdgeList:
     delimiter = _find_delimiter(source.text)
     text = re.sub(r'(?m)^("[^"\n]*"|[^"\n]*?):(?!\S)', rf"\1{delimiter}", source.text)
     table = Table(Source(source.name, text.encode()), delimiter)
-    edges = from_neighbours(source, _rows(table), weight)
+    try:
+        edges = from_neighbours(source, _rows(table), weight)
+    except csv.Error as error:
+        raise InputError(f"a line is not a list of labels ({error})") from None
     if not isinstance(edges.labels, np.ndarray):
         is_from_networkx = "\n# GMT " in table.preamble  # which writes three lines of comment
-        refuse_hashtags(table, None, 3 if is_from_networkx else table.sample[0].line)
+        table.refuse_hashtags(None, 3 if is_from_networkx else table.first_line)
     table.note_skipped([])
     return edges

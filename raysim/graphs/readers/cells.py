@@ -11,7 +11,6 @@ import numpy as np
 from raysim.errors import InputError
 from raysim.graphs.graph import Array
 from raysim.graphs.readers.source import Source
-from raysim.graphs.simplify import EdgeList
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # written the one way that reads back the same
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -26,14 +25,6 @@ def typed_labels(labels: Sequence[str]) -> Sequence[str] | Array:
     """Integers if every label is one, written plainly; otherwise the text as typed."""
     is_numbered = all(map(INTEGER.fullmatch, labels))
     return np.fromiter(map(int, labels), np.int64) if is_numbered else labels
-
-
-def in_order(edges: EdgeList) -> EdgeList:
-    """With the labels sorted, if they are integers."""
-    if not isinstance(edges.labels, np.ndarray):
-        return edges
-    labels, rank = np.unique(edges.labels, return_inverse=True)
-    return EdgeList(labels, rank[edges.u], rank[edges.v], edges.weights, edges.directed)
 
 
 def distinct_labels(source: Source, spellings: list[str]) -> tuple[Sequence[str] | Array, Array]:

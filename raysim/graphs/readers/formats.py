@@ -38,7 +38,7 @@ FORMATS = {
     "table": Format(_one(read_table)),
     "edgelist": Format(_one(partial(read_table, kind="edgelist"))),
     "matrix": Format(_one(partial(read_table, kind="matrix"))),
-    "adjlist": Format(_one(read_adjacency_list), ".adjlist"),
+    "adjlist": Format(_one(read_adjacency_list), ".adjlist", r"\A#.*\n# GMT .*\n#"),  # networkx's
     "sif": Format(_one(read_sif), ".sif"),
     "gal": Format(_one(read_gal), ".gal"),
     "npz": Format(_one(read_npz), ".npz .npy", rb"\x93NUMPY|PK\x03\x04"),  # other zips are unpacked

@@ -49,6 +49,8 @@ def _parse(text: str) -> Record:
 def _attributes(record: Record | str, needed: set[str], single: set[str]) -> dict[str, str]:
     pairs = [] if isinstance(record, str) else [x for x in record if isinstance(x[1], str)]
     attributes = dict(pairs)
+    if len(pairs) < len(record) and any(x[0] in ("graph", "node", "edge") for x in record):
+        raise InputError("it has graphs nested in nodes, which raysim can't read; ungroup them")
     if not needed <= attributes.keys():
         raise InputError(f"a node or edge has no {' or '.join(sorted(needed))}")
     if len(attributes) < len(pairs):

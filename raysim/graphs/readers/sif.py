@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from raysim.graphs.headers import CLEAR_NAMES, named_ends
-from raysim.graphs.readers.cells import in_order
 from raysim.graphs.readers.neighbours import from_neighbours
 from raysim.graphs.readers.source import Source, at_line
 from raysim.graphs.simplify import EdgeList
@@ -25,4 +24,4 @@ def _rows(source: Source) -> Iterator[list[str]]:
 
 
 def read_sif(source: Source, weight: str | None) -> EdgeList:
-    return in_order(from_neighbours(source, _rows(source), weight))
+    return from_neighbours(source, _rows(source), weight).in_order()

@@ -124,7 +124,7 @@ UNREAD = [
     Unread(
         "networkx's multiline adjacency list",
         ".multiline_adjlist",
-        r"\A#.*\n# GMT .*\n#.*\n(.* 0\n)*+.* \d+\n.* \{.*\}$",
+        None,
         _in_python("networkx.read_multiline_adjlist(FILE)"),
     ),
     Unread(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from raysim.errors import InputError
 from raysim.graphs.headers import LOOSE_NAMES, NOT_AN_END, bare, named_column, named_ends
 from raysim.graphs.readers.cells import NUMBER, all_numbers
-from raysim.graphs.readers.tables.splitting import MAX_TITLE_ROWS, Row, Table
+from raysim.graphs.readers.source import listing
+from raysim.graphs.readers.tables.splitting import MAX_TITLE_ROWS, Row, Table, column
 
-MAX_COLUMNS = 20_000  # more than a spreadsheet has
 _ARROWS = {"--", "->", "-", "<->", "pp", "pd"}  # between the ends
 
 
@@ -35,17 +35,24 @@ class Layout(NamedTuple):
             raise InputError(f"it has no weight {weight!r} in a column beside the two nodes")
         return [*self.ends, column]
 
-
-def _column(rows: list[Row], column: int) -> list[str]:
-    return [row.cells[column] for row in rows if column < len(row.cells)]
+    def note_choices(self, table: Table, weight: str | None) -> None:
+        names = [repr(x or k) for k, x in enumerate(self.header or [""] * self.width, 1)]
+        used, (line, first) = [names[k] for k in self.used_columns(weight)], self.sample[0]
+        table.note_skipped(self.titles)
+        if table.delimiter != " " and not self.header and counts_up(first, 0):
+            table.source.note(f"line {line} is an edge; if it only numbers the columns, remove it")
+        others = listing([name for name in names if name not in used])
+        rest = others and f", and no nodes or weights from {others}"
+        if others or (self.header and not named_ends(self.header)):
+            table.source.note(f"taking the nodes from columns {used[0]} and {used[1]}{rest}")
 
 
 def _usual_width(rows: list[Row]) -> int:
     return Counter(len(row.cells) for row in rows[::-1]).most_common(1)[0][0]
 
 
-def counts_up(rows: list[Row]) -> bool:
-    return any(_column(rows, 0) == [str(k + base) for k in range(len(rows))] for base in (0, 1))
+def counts_up(cells: list[str], *bases: int) -> bool:
+    return any(cells == [str(base + k) for k in range(len(cells))] for base in bases or (0, 1))
 
 
 def heads_numbers(cells: list[str], below: list[Row]) -> bool:
@@ -58,7 +65,7 @@ def _find_header(rows: list[Row], is_spaced: bool) -> tuple[int, bool]:
     """How many rows are titles, and whether a header follows them."""
     titles, has_header, width = 0, False, _usual_width(rows)
     last_words = max((k for k, row in enumerate(rows) if not all_numbers(row.cells)), default=-1)
-    for place, (_, cells, _) in enumerate(rows[:MAX_TITLE_ROWS]):
+    for place, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         is_above_numbers = place <= last_words < min(len(rows), MAX_TITLE_ROWS) - 1
         below = rows[(last_words if is_above_numbers else place) + 1 :]
         others = {cell for row in rows[place:] if row.cells != cells for cell in row.cells}
@@ -67,54 +74,53 @@ def _find_header(rows: list[Row], is_spaced: bool) -> tuple[int, bool]:
         is_sentence = is_spaced and len(cells) > width and (ends or is_heading)
         if ends and is_named and not is_sentence and (place == titles or len(cells[ends[0]]) > 2):
             return place, True
-        if place == titles:
-            is_odd = is_sentence or (is_above_numbers and len(cells) != width)
-            if is_odd or sum(map(bool, cells)) < 2:
-                titles += 1
-            else:
-                is_numbered = cells == ["", *map(str, range(len(cells) - 1))]  # by pandas
-                has_header = is_numbered or (is_heading and not others & set(cells[:2]))
+        is_title = is_sentence or (is_above_numbers and len(cells) != width) or not any(cells[:-1])
+        if place == titles and is_title:
+            titles += 1
+        elif place == titles:
+            is_numbered = not cells[0] and counts_up(cells[1:], 0)  # by pandas
+            has_header = is_numbered or (is_heading and not others & set(cells[:2]))
     return titles, has_header
 
 
-def _fitted_header(table: Table, header: Row, body: list[Row]) -> list[str]:
+def _fitted_header(table: Table, line: int, names: list[str], body: list[Row]) -> list[str]:
     """A name for each column. R gives none to its row names, which come first."""
-    missing, firsts = _usual_width(body) - len(header.cells), _column(body, 0)
+    missing, firsts = _usual_width(body) - len(names), column(body, 0)
     may_be_row_names = all(map(str.isdecimal, firsts)) and len(set(firsts)) == len(firsts)
-    if missing <= header.blanks or not may_be_row_names:
-        return header.cells + [""] * missing
-    if missing > 1 or (all_numbers(_column(body, 1)) and table.below(body[0].line)[0] != '"'):
-        raise table.source.fault(header.line, "has fewer names than columns; name every column")
-    return ["", *header.cells]
+    if missing <= 0 or not may_be_row_names or re.match(rb'.*[\t,;|]"*\n', table.below(line)):
+        return names + [""] * missing
+    if missing > 1 or (all_numbers(column(body, 1)) and table.below(body[0].line)[:1] != b'"'):
+        raise table.source.fault(line, "has fewer names than columns; name every column")
+    return ["", *names]
 
 
 def _find_ends(header: list[str], body: list[Row], width: int) -> tuple[int, int]:
-    columns = [k for k in range(width) if any(_column(body, k))]
+    """Where no two columns are named as such."""
+    columns = [k for k in range(width) if any(column(body, k))]
+    is_indexed = counts_up(column(body, 0))
     if header and (len(columns) > 2 or "weight" in map(bare, header)):
-        keys = ["" if bare(header[0]) == "id" and counts_up(body) else header[0], *header[1:]]
+        keys = ["" if bare(header[0]) == "id" and is_indexed else header[0], *header[1:]]
         columns = [k for k, key in enumerate(keys) if not re.fullmatch(NOT_AN_END, bare(key))]
         columns = list(named_ends(header, LOOSE_NAMES) or columns)
-    elif len(columns) > 2 and set(_column(body, 1)) <= _ARROWS:
+    elif len(columns) > 2 and set(column(body, 1)) <= _ARROWS:
         del columns[1]
-    elif len(columns) > 2 and len(body) > 1 and counts_up(body):
-        is_index = not any(map(NUMBER.fullmatch, _column(body, 1) + _column(body, 2)))
-        columns = columns[is_index:]
+    elif len(columns) > 2 and len(body) > 1 and is_indexed:
+        columns = columns[not any(map(NUMBER.fullmatch, column(body, 1) + column(body, 2))) :]
     if len(columns) < 2:
         raise InputError("no two columns are plainly its nodes; name them source and target")
     return columns[0], columns[1]
 
 
 def find_layout(table: Table) -> Layout:
-    is_narrow = _usual_width(rows := table.sample) < 2
-    for line, cells, blanks in rows:
-        if len(cells) + blanks > MAX_COLUMNS or (is_narrow and len(cells) < 2):
-            raise table.source.fault(line, "is not an edge of two nodes; name its --format")
+    if _usual_width(rows := table.sample) < 2:
+        line = next(line for line, cells in rows if len(cells) < 2)
+        raise table.source.fault(line, "is not an edge of two nodes; name its --format")
     titles, has_header = _find_header(rows, table.delimiter == " ")
     if not (body := rows[titles + has_header :]):
         raise InputError("it has a header but lists no edges")
     width, comment = _usual_width(body), table.split(table.preamble.split("\n")[-1].lstrip("#% \t"))
     is_telling = named_ends(comment) or named_ends(comment, LOOSE_NAMES) not in (None, (0, 1))
     header = comment if len(comment) == width and is_telling else []
-    header = _fitted_header(table, rows[titles], body) if has_header else header
+    header = _fitted_header(table, *rows[titles], body) if has_header else header
     ends = named_ends(header) or _find_ends(header, body, width)
     return Layout(rows[:titles], header, body, max(width, len(header)), ends)

@@ -1,4 +1,4 @@
-"""A table of unknown kind is read as a matrix or as edges only if it can be nothing else."""
+"""A table is read as a matrix or as edges only if every line fits, and it can be nothing else."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,13 +8,13 @@ import numpy as np
 
 from raysim.errors import InputError
 from raysim.graphs.headers import CLEAR_NAMES, END_NAMES, named_ends
-from raysim.graphs.readers.cells import NUMBER, all_numbers
-from raysim.graphs.readers.snap_konect import KONECT, as_declared
-from raysim.graphs.readers.source import Source, listing
-from raysim.graphs.readers.tables.edge_list import read_edges
+from raysim.graphs.objects import from_matrix
+from raysim.graphs.readers.cells import NUMBER, all_numbers, typed_labels
+from raysim.graphs.readers.source import Source
+from raysim.graphs.readers.tables.edge_list import KONECT, as_declared, read_edges
 from raysim.graphs.readers.tables.layout import Layout, counts_up, find_layout, heads_numbers
 from raysim.graphs.readers.tables.matrix import Square, find_square
-from raysim.graphs.readers.tables.splitting import SPREADSHEET_ERROR, Table
+from raysim.graphs.readers.tables.splitting import SPREADSHEET_ERROR, Table, column
 from raysim.graphs.simplify import EdgeList
 
 NAME_THEM = "add a header that names the source and target columns"
@@ -22,7 +22,7 @@ LEAVE_OUT = "start it with '# ' to leave it out"
 _BIT = re.compile(r"[01]([.,]0*(e\+00)?)?|NA|nan|inf|true|false|-|", re.IGNORECASE)
 _FRACTION = re.compile(r"-?\d+(?:[.,]\d+(?:[eE][+-]\d+)?|[eE][+-]\d+)")
 _MISSING = {"na", "n/a", "<na>", "nan", "null", "none", "?"}
-_NO_LABEL = rf"{SPREADSHEET_ERROR}|[-=_:.*]{{3,}}|\{{(?:'.*)?\}}|"
+_MARKUP = rf"{SPREADSHEET_ERROR}|[-=_:.*]{{3,}}|\{{(?:'.*)?\}}|"
 _PUNCTUATED = re.compile(r"[(\[{][^)\]}]*|.+[:;]")
 
 
@@ -38,9 +38,8 @@ def _is_matrix(square: Square) -> bool:
         return False
     n, labels, is_hollow = len(entries), side or top, not entries.diagonal().any()
     is_symmetric, is_bits = np.allclose(entries, entries.T, 1e-6, 0), np.isin(entries, (0, 1)).all()
-    is_sure = not side or not (top or all_numbers(side))  # of which cells are entries
-    is_plain = n > 2 and ((is_hollow and is_symmetric) or (is_sure and is_bits))
-    is_graph = is_plain or (bool(top) and top == side)
+    is_sure = not (side and (top or all_numbers(side)))  # of which cells are entries
+    is_graph = top == side != [] or (n > 2 and (is_hollow & is_symmetric or is_sure & is_bits))
     # pandas numbers the rows and columns of a few edges just as it does those of a matrix.
     may_be_edges = n < 4 and all_numbers(labels) and not (is_hollow or is_symmetric or is_bits)
     are_distinct = len(set(top)) + len(set(side)) == len(top + side)
@@ -66,11 +65,9 @@ def _resembles_matrix(rows: list[list[str]], width: int) -> bool:
 def _doubts_of_columns(table: Table, layout: Layout, weight: str | None) -> Iterator[str]:
     """Unless a header names the nodes, no other column may look like them."""
     rows, header = [row.cells for row in layout.sample], layout.header
-    columns = [{row[k] for row in rows if k < len(row)} - {""} for k in range(layout.width)]
+    columns = [set(column(layout.sample, k)) - {""} for k in range(layout.width)]
     firsts, seconds = (columns[end] for end in layout.ends)
-    others = [column for k, column in enumerate(columns) if k not in layout.ends and column]
-    if "\n# GMT " in table.preamble and len(firsts) == len(rows):
-        yield "it looks like networkx's adjacency list; use --format adjlist"
+    others = [values for k, values in enumerate(columns) if k not in layout.ends and values]
     if not others or named_ends(header, CLEAR_NAMES):
         return
     is_only_top = len(table.sample) == 1 and not rows[0][0]  # with its blank corner
@@ -79,7 +76,7 @@ def _doubts_of_columns(table: Table, layout: Layout, weight: str | None) -> Iter
     if layout.width > 3 and not header and rows[0][-1].startswith(("{'", "{}")):
         yield "it has labels with spaces in them, which need quotes"
     # Weights can equal the nodes' numbers by chance, but not when a few words come between.
-    middle = {cell for row in rows[1:] for cell in row[1:2]}
+    middle = set(column(layout.sample[1:], 1))
     has_kinds = len(middle) < min(4, len(rows) - 1) and not any(map(NUMBER.fullmatch, middle))
     shared = (firsts | seconds) & set().union(*others)
     shared = {label for label in shared if has_kinds or not NUMBER.fullmatch(label)}
@@ -91,7 +88,7 @@ def _doubts_of_columns(table: Table, layout: Layout, weight: str | None) -> Iter
         )
     if header or layout.ends != (0, 1) or len(rows) < 4 or len(thirds := others[0]) < 3:
         return
-    if counts_up(layout.sample) and all(map(str.isdecimal, thirds)):
+    if counts_up(column(layout.sample, 0)) and all(map(str.isdecimal, thirds)):
         yield f"it may have row numbers, or be an adjacency list (--format adjlist); {NAME_THEM}"
     stands_apart = len(firsts) > max(2, 10 * len(firsts & (seconds | thirds)))
     may_be_timed = all_numbers(firsts) and not (weight or re.match(KONECT, table.preamble))
@@ -102,9 +99,8 @@ def _doubts_of_columns(table: Table, layout: Layout, weight: str | None) -> Iter
 def _doubts_of_labels(layout: Layout, labels: list[str]) -> Iterator[str]:
     """Markup and program text can pass for names, and one node can be spelled in two ways."""
     text = "\0".join(["", *labels, ""])
-    markup = re.findall(rf"\0({_NO_LABEL})\0", text)
-    markup += [] if named_ends(layout.header) else filter(_PUNCTUATED.fullmatch, labels[:4])
-    for label in markup:
+    punctuated = [] if named_ends(layout.header) else filter(_PUNCTUATED.fullmatch, labels[:4])
+    for label in *re.findall(rf"\0({_MARKUP})\0", text), *punctuated:
         yield f"the label {label[:40]!r} looks like brackets, punctuation or an error; mend it"
     twins = re.findall(rf"\0({_FRACTION.pattern}|[^#\0]++(?<= )#[^\0]*)(?=\0)", text)
     known = set(labels) if twins else set()
@@ -116,30 +112,31 @@ def _doubts_of_labels(layout: Layout, labels: list[str]) -> Iterator[str]:
 
 
 def _doubts_of_rows(table: Table, layout: Layout, edges: EdgeList) -> Iterator[str]:
-    """A title or a header may be an edge, and the first edge may be a header or counts."""
-    count, labels, first = len(edges.u), edges.labels, layout.sample[0]
-    for line, cells, _ in [] if named_ends(layout.header) else layout.titles:
-        is_count = cells in ([str(count)], [str(len(labels))])
+    """A title or a header may be an edge; an edge may be a header, counts, a total or a gap."""
+    labels, u, v, (line, first) = edges.labels, edges.u, edges.v, layout.sample[0]
+    for number, cells in [] if named_ends(layout.header) else layout.titles:
+        is_count = cells in ([str(len(u))], [str(len(labels))])
         if not is_count and (all_numbers(cells[:2]) or cells[0] in map(str, labels)):
-            yield f"line {line} is no title, edge or true count of nodes or edges; {LEAVE_OUT}"
-    line, top, _ = table.sample[len(layout.titles)]
-    ends = named_ends(top, CLEAR_NAMES if line == first.line else END_NAMES)
+            yield f"line {number} is no title, edge or true count of nodes or edges; {LEAVE_OUT}"
+    number, top = table.sample[len(layout.titles)]
+    ends = named_ends(top, CLEAR_NAMES if number == line else END_NAMES)
     if ends and not heads_numbers(top, layout.sample) and any(top[k] in labels for k in ends):
-        yield f"line {line} may be a header or an edge, as its names are nodes too; {LEAVE_OUT}"
-    if count > 2 and not layout.header and isinstance(labels, np.ndarray) and labels[0] in (0, 1):
-        u, v = edges.u, edges.v  # in the order of their labels
-        if labels[v[0]] == count - 1 and u[0] >= max(u.max(), v[1:].max()):
-            yield f"line {line} may be an edge or the counts of nodes and edges; {LEAVE_OUT}"
-
-
-def _doubts_of_strays(layout: Layout, edges: EdgeList) -> Iterator[str]:
-    """Words that do not recur, at the top, at the bottom or among numbers, may be no nodes."""
-    labels, u, v, first = edges.labels, edges.u, edges.v, layout.sample[0]
+        yield f"line {number} may be a header or an edge, as its names are nodes too; {LEAVE_OUT}"
+    if len(u) < 3:
+        return
+    is_apart = not any((ends == own).any() for ends in (u[1:], v[1:]) for own in (u[0], v[0]))
+    if isinstance(labels, np.ndarray):
+        are_counts = labels[v[0]] == len(u) - 1 and labels[u[0]] >= len(np.union1d(u[1:], v[1:]))
+        are_numbers = is_apart and table.delimiter != " " and counts_up(first, 0)
+        if not layout.header and (are_counts or are_numbers):
+            other = "the counts of nodes and edges" if are_counts else "the columns' numbers"
+            yield f"line {line} may be an edge or {other}; {LEAVE_OUT}"
+        return
     is_lone = np.bincount(u, minlength=len(labels)) + np.bincount(v, u != v, len(labels)) == 1
     words = list(islice((k for k, x in enumerate(labels) if not NUMBER.fullmatch(x)), 3))
-    may_head = not layout.header or heads_numbers(first.cells, layout.sample[1:])
-    if may_head and is_lone[[u[0], v[0]]].all() and (len(words) > 2 or {u[0], v[0]} & set(words)):
-        yield f"line {first.line} may be an edge, a title or a header; {NAME_THEM}, or {LEAVE_OUT}"
+    may_head = not layout.header or heads_numbers(first, layout.sample[1:])
+    if may_head and is_apart and (len(words) > 2 or {u[0], v[0]} & set(words)):
+        yield f"line {line} may be an edge, a title or a header; {NAME_THEM}, or {LEAVE_OUT}"
     if is_lone[u[-1]] and re.match(r"(?i)(grand )?total\b", labels[u[-1]]):
         yield f"the last line, of {labels[u[-1]]!r}, may be an edge or a total; {LEAVE_OUT}"
     for word in words if len(words) < 3 < len(labels) else []:
@@ -147,33 +144,21 @@ def _doubts_of_strays(layout: Layout, edges: EdgeList) -> Iterator[str]:
             yield f"{labels[word]!r}, among numbers, may be a node, a heading or a gap; remove it"
 
 
-def _note_layout(table: Table, layout: Layout, weight: str | None) -> None:
-    names = [repr(x or k) for k, x in enumerate(layout.header or [""] * layout.width, 1)]
-    used = [names[column] for column in layout.used_columns(weight)]
-    others = listing([name for name in names if name not in used])
-    table.note_skipped(layout.titles)
-    line, first, _ = layout.sample[0]
-    if table.delimiter != " " and not layout.header and first == [*map(str, range(layout.width))]:
-        table.source.note(f"line {line} is an edge; if it only numbers the columns, {LEAVE_OUT}")
-    if others or (layout.header and not named_ends(layout.header)):
-        ignored = others and f", and no nodes or weights from {others}"
-        table.source.note(f"taking each edge's nodes from columns {used[0]} and {used[1]}{ignored}")
-
-
 def read_table(source: Source, weight: str | None, kind: str | None = None) -> EdgeList:
     """`kind` is "matrix" or "edgelist" if the user has said which."""
     table = Table(source)
     if kind != "edgelist" and (square := find_square(table)) and (kind or _is_matrix(square)):
         table.note_skipped(square.titles)
-        return square.edges(weight)
+        edges, labels = from_matrix(square.entries, weight), square.side or square.top
+        edges.labels = typed_labels(labels) if labels else edges.labels
+        return edges
     if kind == "matrix":
         raise InputError("it is not a square table of numbers, as an adjacency matrix must be")
     layout = find_layout(table)
     _refuse([] if kind else _doubts_of_columns(table, layout, weight))
     edges = read_edges(table, layout, weight)
-    _refuse([] if kind else _doubts_of_rows(table, layout, edges))
     if not kind and isinstance(edges.labels, list):
         _refuse(_doubts_of_labels(layout, edges.labels))
-        _refuse(_doubts_of_strays(layout, edges) if len(edges.u) > 2 else [])
-    _note_layout(table, layout, weight)
-    return as_declared(source, table.preamble, edges, must_be_whole=not kind)
+    _refuse([] if kind else _doubts_of_rows(table, layout, edges))
+    layout.note_choices(table, weight)
+    return as_declared(table, edges, must_be_whole=not kind)

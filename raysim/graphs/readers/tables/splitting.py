@@ -1,11 +1,9 @@
-"""Handing a table's text to the CSV parsers: csv for uneven rows, pandas for long columns."""
+"""From a table's text to its cells. pandas splits them, so quoting and line breaks are not ours."""
 
-import csv
 import io
 import re
-from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +13,8 @@ from raysim.graphs.headers import named_ends
 from raysim.graphs.readers.cells import all_numbers
 from raysim.graphs.readers.source import Source
 
-SAMPLE_ROWS = 200
-MAX_TITLE_ROWS = 10
+SAMPLE_ROWS, MAX_TITLE_ROWS, MAX_COLUMNS = 200, 10, 20_000
+SPARE_COLUMNS = 256  # blank ones, which a spreadsheet may leave beside an edge list
 DELIMITERS = "\t;,|"  # in order of precedence; failing these, " " stands for any white space
 SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 TUPLE = r"\([^()\n]*\)"  # networkx writes a grid's nodes so, with a space inside
@@ -25,6 +23,7 @@ _COMMENT = rf"\n[ \t]*+(?!{SPREADSHEET_ERROR}[,;\t])[#%].*"
 _QUOTED = r'(?:[^"]++|"")*+"'  # after its opening quote
 _ONE_CELL = rf'"(?<=[\s,;|].){_QUOTED}|{TUPLE}|{_ATTRIBUTES}'
 _NEEDS_TABS = r"\n\t.+\t|\n(?=.*\t)(?=.*[^\W\d] \w)"  # a blank corner, or names with spaces
+_AS_TYPED = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
 OPEN_QUOTE = "opens a quote that it does not close"
 UNEVEN = (
     "has more or fewer fields than the others; is it cut short, or does a label need quotes? "
@@ -35,7 +34,10 @@ UNEVEN = (
 class Row(NamedTuple):
     line: int
     cells: list[str]  # stripped, less the blank ones at the end
-    blanks: int = 0  # at the end
+
+
+def column(rows: list[Row], place: int) -> list[str]:
+    return [row.cells[place] for row in rows if place < len(row.cells)]
 
 
 def _find_delimiter(text: str) -> str:
@@ -59,25 +61,24 @@ def _find_delimiter(text: str) -> str:
 
 
 class Table:
-    """A text with its comments blanked, and networkx's tuples and dictionaries quoted."""
+    """`data` has a blank line 0, no comments, and quotes around networkx's tuples and dicts."""
 
     def __init__(self, source: Source, delimiter: str | None = None) -> None:
         self.source, self.delimiter = source, delimiter or _find_delimiter(source.text)
-        self.comments: dict[int, str] = {}
+        self.comments: dict[int, str] = {}  # by line
         self.continued: list[int] = []  # the lines that go on with a quoted cell
         self._line = self._place = 0
         edge = r"\s" if self.delimiter == " " else rf"[\n{self.delimiter}]"
-        patterns = [_COMMENT, rf'"(?:(?<={edge}.)|(?<={edge} .)){_QUOTED}', _ATTRIBUTES]
-        if self.delimiter == " ":
-            patterns += [r"#(?<=\s.)(?!\S).*", r"\((?<=\s.)[^()\n]*\)(?!\S)"]
-        text = source.text if source.text.endswith("\n") else source.text + "\n"
-        end = text.find("\n", max(map(text.rfind, '"#%{(')) + 1) + 1  # the rest is plain
-        head = re.sub("|".join(patterns), self._tidy, "\n" + text[:end])[1:]
-        self.text = text if head == text[:end] else head + text[end:]
-        self.sample = list(islice(self.rows(), SAMPLE_ROWS))
-        if not self.sample:
+        special = rf'{_COMMENT}|"(?:(?<={edge}.)|(?<={edge} .)){_QUOTED}|{_ATTRIBUTES}'
+        special += r"|#(?<=\s.)(?!\S).*|\((?<=\s.)[^()\n]*\)(?!\S)" * (self.delimiter == " ")
+        text = source.text + "\n" * (source.text[-1] != "\n")
+        last = max(map(text.rfind, '"#%{('))
+        end = last + 1 and text.index("\n", last) + 1  # the rest is plain
+        self.data = (re.sub(special, self._tidy, "\n" + text[:end]) + text[end:]).encode()
+        if not (sample := self.rows(SAMPLE_ROWS)):
             raise InputError("it is empty but for comments: it lists no edges")
-        self.preamble = "\n".join(x for k, x in self.comments.items() if k < self.sample[0].line)
+        self.sample, self.first_line = sample, sample[0].line
+        self.preamble = "\n".join(x for k, x in self.comments.items() if k < self.first_line)
 
     def _tidy(self, found: re.Match[str]) -> str:
         part, text = found[0], found.string
@@ -95,54 +96,67 @@ class Table:
         self.continued += range(self._line + 1, self._line + 1 + part.count("\n"))
         return part
 
-    def below(self, line: int) -> str:
-        return self.text.split("\n", line - 1)[-1]
+    def below(self, line: int) -> bytes:
+        return self.data.split(b"\n", line)[-1]
 
     def split(self, comment: str) -> list[str]:
         mark = self.delimiter.strip(" ") or None
         return [cell.strip(' "') for cell in comment.rstrip(mark).split(mark)]
 
-    def rows(self) -> Iterator[Row]:
-        """The rows that are not blank."""
-        tab = " " if self.delimiter == " " else "\t"
-        lines = (found[0].replace("\t", tab) for found in re.finditer(".*\n", self.text))
-        reader, line = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True), 1
-        try:
-            for fields in reader:
-                cells = list(map(str.strip, fields))
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells:
-                    yield Row(line, cells, len(fields) - len(cells))
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise self.source.fault(line, f"is not a row of a table ({error})") from None
-
-    def columns(self, first_line: int, sizes: list[int]) -> tuple[Array, list[Array]]:
-        """Each row's line, and the columns as UTF-8, in cells of so many bytes, or whole for 0."""
+    def parse(self, first_line: int, width: int, most: int, **options: Any) -> tuple[Array, Any]:
+        """Each row's line, and a frame of `width` columns, or of up to `most` if it needs them."""
         import pandas as pd
 
-        data = b"\n" + self.below(first_line).encode()  # pandas does not check a first row's length
-        lines = np.arange(first_line - 1, first_line + data.count(b"\n"))
-        lines = np.delete(lines, [k - lines[0] for k in self.continued if k > first_line])
-        try:
-            frame = pd.read_csv(
-                io.BytesIO(data),
-                sep=r"\s+" if self.delimiter == " " else self.delimiter,
-                names=range(len(sizes)),
-                dtype={k: f"S{size}" for k, size in enumerate(sizes) if size},
-                converters={k: str.encode for k, size in enumerate(sizes) if not size},
-                na_filter=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
-        except pd.errors.ParserError as error:
-            found = re.search(r"(line|row) (\d+)", str(error))  # lines count from 1, rows from 0
-            row = int(found[2]) - (found[1] == "line") if found else 1
-            fault = UNEVEN if "saw" in str(error) else OPEN_QUOTE
-            raise self.source.fault(lines[row], fault) from None
-        kinds = [f"S{size}" if size else object for size in sizes]
-        return lines[: len(frame)], [np.ascontiguousarray(frame[k], kinds[k]) for k in frame]
+        options |= {"sep": self.delimiter.replace(" ", r"\s+")} | _AS_TYPED
+        # pandas would not check the length of a first row, so it gets a blank one.
+        data = b"\n" + self.below(first_line) if first_line > 1 else self.data
+        lines = np.arange(first_line - 1, first_line + (options.get("nrows") or data.count(b"\n")))
+        lines = np.setdiff1d(lines, self.continued) if self.continued else lines
+        while True:
+            try:
+                frame = pd.read_csv(io.BytesIO(data), names=range(width), **options)
+                return lines[: len(frame)], frame
+            except pd.errors.ParserError as error:
+                found = re.search(r"(line|row) (\d+)(?:, saw (\d+))?", str(error))
+            if not (found and found[3] and int(found[3]) <= most):
+                row = int(found[2]) - (found[1] == "line") if found else 1  # lines count from 1
+                raise self.source.fault(lines[row], UNEVEN if found and found[3] else OPEN_QUOTE)
+            width = max(int(found[3]), width + width // 2)
+
+    def rows(self, most: int) -> list[Row]:
+        """The first rows that are not blank."""
+        filled = islice(re.finditer(rb'[^\s",;|].*', self.data), most + len(self.continued))
+        count = self.data.count(b"\n", 0, max((line.end() for line in filled), default=0)) + 1
+        lines, frame = self.parse(1, 2, MAX_COLUMNS, dtype=object, nrows=count)
+        texts = ("\0".join(map(str.strip, cells)).rstrip("\0") for cells in frame.values.tolist())
+        return [Row(k, x.split("\0")) for k, x in zip(lines.tolist(), texts, strict=True) if x]
+
+    def columns(self, sample: list[Row], width: int, wanted: set[Any]) -> tuple[Array, list[Array]]:
+        """From the sample down, as UTF-8: the wanted columns whole, and the others' first bytes.
+
+        Cells of a fixed size are ten times as fast as strings, so they grow only as they must.
+        """
+        line, most = sample[0].line, width + SPARE_COLUMNS
+        kinds: dict[int, Any] = {k: "S8" if k in wanted else "S1" for k in range(most)}
+        cut = {k for _, cells in sample for k, x in enumerate(cells) if len(x) >= 8} & wanted
+        while True:
+            kinds |= {k: "S32" if kinds[k] == "S8" else object for k in cut}
+            sized = {k: kind for k, kind in kinds.items() if kind is not object}
+            whole = dict.fromkeys(kinds.keys() - sized, str.encode)
+            lines, frame = self.parse(line, width + 1, most, dtype=sized, converters=whole)
+            found = [np.ascontiguousarray(frame[k], kinds[k]) for k in frame]
+            cut = {k for k in wanted & sized.keys() if found[k][:, None].view("u1")[:, -1].any()}
+            if not cut:
+                return lines, found
+
+    def refuse_hashtags(self, width: int | None, first_line: int) -> None:
+        """Among names, a line such as `#python #numpy` may be an edge."""
+        for line, text in self.comments.items():
+            cells = self.split(re.sub(r"\{.*", "{}", text))
+            is_tag = re.match(r"[#%](?!source|from|src|node)\w", text, re.IGNORECASE)
+            if is_tag and line > first_line and width in (None, len(cells)):
+                remedy = f"put the label in quotes, or a space after the {text[0]}"
+                raise self.source.fault(line, f"may be a comment or an edge; {remedy}")
 
     def note_skipped(self, titles: list[Row]) -> None:
         self.source.note_skipped(self.comments, "comments")
