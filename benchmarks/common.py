@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import raysim
-from raysim.limits import prefixed
+from raysim.core.limits import prefixed
 
 HERE = Path(__file__).parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="raysim-benchmark-")

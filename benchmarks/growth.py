@@ -2,7 +2,7 @@
 
 import raysim
 from common import HERE_ONLY, command, heading, row, scratch, seconds
-from raysim.limits import size_text
+from raysim.core.limits import size_text
 
 MUTATION = "--mutation 0.01,0.02"
 # Each task, with graphs whose nodes grow tenfold, and how its algorithm's work then grows.

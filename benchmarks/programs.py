@@ -4,7 +4,7 @@ import numpy as np
 
 import raysim
 from common import HERE_ONLY, command, graph, heading, rate, row, scratch, seconds
-from raysim.limits import size_text
+from raysim.core.limits import size_text
 
 PAPER = "antivoter estimate multipartite:3,100 --steps 1e5 --chains 1 --lanes 1"
 

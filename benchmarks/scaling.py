@@ -32,7 +32,7 @@ def two_workers():
 
 def reducer():
     """The launcher's own processor time for each chunk, with chunks made as short as can be."""
-    from raysim.engine.actors import LONGEST_CHUNK_SECONDS
+    from raysim.engine.backends.ray_actors import LONGEST_CHUNK_SECONDS
 
     def cost(task, name, **parameters):
         began = time.process_time()

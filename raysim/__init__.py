@@ -11,30 +11,30 @@ Names are imported when first used, which keeps the command line quick to start.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from raysim.errors import InputError, RunError
-from raysim.tasks import MODELS
+from raysim.core.errors import InputError, RunError
+from raysim.core.tasks import MODELS
 from raysim.version import __version__
 
 if TYPE_CHECKING:
     from raysim import antivoter, colorings, coupling, trees, voter
-    from raysim.engine.connection import shutdown
+    from raysim.engine.backends.ray_connection import shutdown
     from raysim.graphs.graph import Graph
     from raysim.graphs.loading import load_graph
+    from raysim.plotting.plot import plot
+    from raysim.results.merging import merge
+    from raysim.results.summary import summary
     from raysim.running.experiment_files import run
-    from raysim.running.figures import plot
-    from raysim.running.merging import merge
     from raysim.running.resuming import resume
-    from raysim.running.summaries import summary
 
 _HOMES = {
     "Graph": "graphs.graph",
     "load_graph": "graphs.loading",
-    "merge": "running.merging",
-    "plot": "running.figures",
+    "merge": "results.merging",
+    "plot": "plotting.plot",
     "resume": "running.resuming",
     "run": "running.experiment_files",
-    "shutdown": "engine.connection",
-    "summary": "running.summaries",
+    "shutdown": "engine.backends.ray_connection",
+    "summary": "results.summary",
 }
 __all__ = [
     "Graph",

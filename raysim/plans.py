@@ -6,7 +6,8 @@ from typing import Any
 
 import xarray as xr
 
-from raysim.engine.job import Array, Job, Totals
+from raysim.engine.job import Job, Totals
+from raysim_kernels import Array
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pytest
 import raysim
 from oracles import FIT, PAW, after_steps, errors_from, mean_absorption_times, p_value, spin_moves
 from raysim import antivoter
-from raysim_kernels.random import seeded
-from raysim_kernels.spin_pairs import step_spins
+from raysim_kernels.core.random import seeded
+from raysim_kernels.spins.coupled_step import step_spins
 
 # Two copies of K_4 less an edge, joined by two edges: cubic, with edge connectivity 2.
 NARROW = nx.Graph(

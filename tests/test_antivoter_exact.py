@@ -7,10 +7,10 @@ import pytest
 import raysim
 from oracles import KITE, law_of_w, spin_law, theorem_5_3
 from raysim import antivoter
-from raysim.spins.balance import solve
-from raysim.spins.correlations import correlations
+from raysim.spins.exact_laws.solver import solve
+from raysim.spins.exact_laws.transitions import over_class_counts, over_colourings
+from raysim.spins.linear.correlations import correlations
 from raysim.spins.rule import Rule
-from raysim.spins.transitions import over_class_counts, over_colourings
 
 stein = antivoter.stein
 

@@ -7,12 +7,13 @@ import pytest
 import xarray as xr
 
 import raysim
-from raysim.engine import checkpoint, draws, in_process, ledger
+from raysim.core.errors import Interrupted
+from raysim.engine import checkpoint, draws, ledger
+from raysim.engine.backends import in_process
 from raysim.engine.checkpoint import Checkpoint
 from raysim.engine.job import Column, Rows
-from raysim.engine.stores import Journal
-from raysim.errors import Interrupted
-from raysim.spins.error_bars import ErrorBars
+from raysim.engine.row_stores import Journal
+from raysim.spins.estimation.error_bars import ErrorBars
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
 CORRECTED = {

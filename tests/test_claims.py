@@ -7,7 +7,7 @@ import pytest
 import raysim
 from oracles import glauber_moves, proper_colourings
 from raysim import colorings, coupling, trees, voter
-from raysim.running.summaries import summary_text
+from raysim.results.summary import summary_text
 
 
 @pytest.mark.parametrize(

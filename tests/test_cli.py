@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 
 import raysim
 from raysim.cli import main
+from raysim.core.tasks import all_tasks
 from raysim.graphs.families import FAMILIES
 from raysim.running.experiment_files import presets, read_experiment
-from raysim.tasks import all_tasks
 
 SAMPLE = "antivoter sample petersen"
 

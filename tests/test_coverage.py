@@ -7,8 +7,8 @@ import raysim
 from awkward import DEVELOPMENT, GRAPHS, HELD_OUT, Case, judge, steps, truth
 from oracles import KITE, law_of_w, law_of_w_by_twins
 from raysim import antivoter, voter
-from raysim.spins.error_bars import ErrorBars
-from raysim.spins.estimators import Tallies
+from raysim.spins.estimation.error_bars import ErrorBars
+from raysim.spins.estimation.estimators import Tallies
 
 
 def measure(case, seeds):

@@ -16,15 +16,15 @@ from click.testing import CliRunner
 import raysim
 from launching import HASTY, Launcher, actors, same_data
 from raysim.cli import main
+from raysim.core.tasks import all_tasks
+from raysim.engine.backends.choice import run_jobs
 from raysim.engine.checkpoint import _pack_array, _unpack_array
 from raysim.engine.chunks import Chunk, run_chunk
-from raysim.engine.driver import run_jobs
 from raysim.engine.job import Job, Slice
 from raysim.engine.ledger import Ledger
+from raysim.engine.row_stores import MemoryStore
 from raysim.engine.signals import Signals
-from raysim.engine.stores import MemoryStore
 from raysim.results.selections import saved_dimensions
-from raysim.tasks import all_tasks
 
 pytestmark = [pytest.mark.usefixtures("local_ray"), pytest.mark.xdist_group("engine")]
 MUTATION = {"mutation": (0.02, 0.05)}
@@ -90,7 +90,7 @@ def test_data_do_not_depend_on_where_a_run_pauses(name, parameters, monkeypatch)
         for constant, value in ("SLICE_MOVES", 23), ("SLICE_WORK", 2000), ("SLICE_PARTICLES", 1):
             if hasattr(module, constant):
                 monkeypatch.setattr(module, constant, value)
-    monkeypatch.setattr("raysim.engine.in_process.run_chunk", through_a_checkpoint)
+    monkeypatch.setattr("raysim.engine.backends.in_process.run_chunk", through_a_checkpoint)
     call(name, **parameters, rng=1, workers=0, output="x.nc")
     assert same_data("x.nc", reference)
 
@@ -186,9 +186,9 @@ def test_a_chunk_that_kills_its_actor_ends_the_run_too():
 def test_a_ray_that_the_caller_started_is_used_and_left_running():
     script = """
 import contextlib, ray, raysim
-from raysim.engine import connection
+from raysim.engine.backends import ray_connection
 with contextlib.ExitStack() as cleanup:
-    connection._start_local(cleanup)  # as the caller would, but kept off the network
+    ray_connection._start_local(cleanup)  # as the caller would, but kept off the network
     raysim.antivoter.sample("petersen")
     raysim.shutdown()
     assert ray.is_initialized() and len(ray._private.state.actors()) > 0
@@ -231,7 +231,7 @@ def test_a_local_run_is_silent_and_stays_on_loopback():
 PEAK = "; import atexit; atexit.register(lambda: print([x for x in open('/proc/self/status') if 'VmHWM' in x][0]))"
 SLOW_DISK = """
 import time
-from raysim.engine.stores import Journal
+from raysim.engine.row_stores import Journal
 append = Journal.append
 Journal.append = lambda *arguments: (time.sleep(0.05), append(*arguments))
 pass"""

@@ -16,10 +16,10 @@ from oracles import (
 )
 from raysim import antivoter, voter
 from raysim.engine.job import Span, add_sums
-from raysim.spins.chains import Chains, Stepper, _take_sums
+from raysim.spins.estimation.chains import Chains, Stepper, _take_sums
+from raysim.spins.estimation.run_shape import Shape
+from raysim.spins.estimation.smoothing import stein_law
 from raysim.spins.rule import Rule
-from raysim.spins.run_shape import Shape
-from raysim.spins.smoothing import stein_law
 
 
 def within_errors(ds, name, truth, errors=4.5):

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from oracles import FIT, MISFIT, p_value
-from raysim_kernels import distributions, random
+from raysim_kernels.core import distributions, random
 
 KEY = np.array([1, 2, 3], np.uint64)
 

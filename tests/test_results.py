@@ -11,7 +11,8 @@ import xarray as xr
 
 import raysim
 from launching import Launcher
-from raysim import antivoter, colorings, memory, trees, voter
+from raysim import antivoter, colorings, trees, voter
+from raysim.core import resources
 from raysim.results import netcdf
 
 pytestmark = pytest.mark.smoke
@@ -201,6 +202,6 @@ def test_a_containers_memory_limit_is_seen(membership, folder, files, monkeypatc
     Path(folder).mkdir()
     for name, content in files.items():
         Path(folder, name).write_text(f"{content}\n")
-    monkeypatch.setattr(memory, "GROUPS", Path())
-    monkeypatch.setattr(memory, "MEMBERSHIP", Path("membership"))
-    assert memory.free_memory() == 500
+    monkeypatch.setattr(resources, "GROUPS", Path())
+    monkeypatch.setattr(resources, "MEMBERSHIP", Path("membership"))
+    assert resources.free_memory() == 500

@@ -11,7 +11,7 @@ from scipy import sparse
 import raysim
 from raysim import load_graph, trees
 from raysim.cli import main
-from raysim.tasks import all_tasks
+from raysim.core.tasks import all_tasks
 
 pytestmark = pytest.mark.smoke
 UNEVEN = np.array([[0, 1, 2], [5, 0, 1], [2, 1, 0]])

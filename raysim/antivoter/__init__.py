@@ -7,8 +7,9 @@ coloured 1.
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from raysim.parameters import assignment, choice, count
-from raysim.running.calls import call_task
+from raysim.core.parameters import assignment, choice, count
+from raysim.core.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
+from raysim.running.python_calls import call_task
 from raysim.spins.parameters import (
     BurnIn,
     Chains,
@@ -24,13 +25,12 @@ from raysim.spins.parameters import (
     Systems,
     Tolerance,
 )
-from raysim.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from raysim.spins import stein
-    from raysim.spins.error_bars import estimate_from_sums
+    from raysim.antivoter import stein
+    from raysim.spins.estimation.error_bars import estimate_from_sums
 
 __all__ = [
     "couple",
@@ -63,13 +63,13 @@ Patience = Annotated[
 
 def __getattr__(name: str) -> Any:
     if name == "stein":
-        return import_module("raysim.spins.stein")
+        return import_module("raysim.antivoter.stein")
     if name == "estimate_from_sums":
-        return import_module("raysim.spins.error_bars").estimate_from_sums
+        return import_module("raysim.spins.estimation.error_bars").estimate_from_sums
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-@task("raysim.spins.sampling")
+@task("raysim.spins.tasks.sample")
 def sample(
     graph: GraphLike, *, draws: Draws = 1000, states: States = True, **options: Unpack[Options]
 ) -> "xr.Dataset":
@@ -86,7 +86,7 @@ def sample(
     return call_task(sample, graph, options, draws=draws, states=states)
 
 
-@task("raysim.spins.estimation")
+@task("raysim.spins.tasks.estimate")
 def estimate(
     graph: GraphLike,
     *,
@@ -117,7 +117,7 @@ def estimate(
     )
 
 
-@task("raysim.spins.exact")
+@task("raysim.spins.tasks.exact")
 def exact(graph: GraphLike, **options: Unpack[Options]) -> "xr.Dataset":
     """The exact law of W, its variance, and the pair correlations.
 
@@ -132,7 +132,7 @@ def exact(graph: GraphLike, **options: Unpack[Options]) -> "xr.Dataset":
     return call_task(exact, graph, options)
 
 
-@task("raysim.antivoter.coupling")
+@task("raysim.antivoter.tasks.couple")
 def couple(
     graph: GraphLike,
     *,
@@ -159,7 +159,7 @@ def couple(
     )
 
 
-@task("raysim.spins.tails")
+@task("raysim.spins.tasks.tails")
 def tails(
     graph: GraphLike,
     *,
@@ -185,7 +185,7 @@ def tails(
     return call_task(tails, graph, options, **shape)
 
 
-@task("raysim.spins.mixing")
+@task("raysim.spins.tasks.mixing")
 def mixing(
     graph: GraphLike,
     *,

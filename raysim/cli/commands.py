@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from raysim.cli.common import AS_JSON, Program, dashed, given, report, shared_options
-from raysim.cli.models import model_group
-from raysim.notes import printable, quietly
-from raysim.tasks import MODELS, GraphOptions, all_tasks
+from raysim.cli.task_commands import model_group
+from raysim.core.messages import printable, quietly
+from raysim.core.tasks import MODELS, GraphOptions, all_tasks
 from raysim.version import __version__
 
 ADJUSTABLE = {
@@ -54,9 +54,9 @@ def run(
     """
     import tomllib
 
-    from raysim.results.facts import table_text
+    from raysim.results.output_files import free_name
+    from raysim.results.summary_facts import table_text
     from raysim.running.experiment_files import parse_settings, presets, read_experiment
-    from raysim.running.output import free_name
 
     if list_presets:
         click.echo(table_text([[k, tomllib.loads(x)["title"]] for k, x in presets().items()]))
@@ -97,8 +97,8 @@ def resume(output: str, as_json: bool, **options: Any) -> None:
 @click.option("-o", "--output", metavar="FILE", help="NetCDF file to write.")
 def merge(results: tuple[str, ...], output: str | None, force: bool | None, as_json: bool) -> None:
     """Pool runs of one task on one graph, and estimate afresh."""
-    from raysim.running import merging
-    from raysim.running.output import free_name
+    from raysim.results import merging
+    from raysim.results.output_files import free_name
 
     path = output or free_name("merged")
     report(merging.merge(results, output=path, force=bool(force)), path, as_json)
@@ -117,8 +117,8 @@ def show(result: str, as_json: bool) -> None:
 @click.option("--kind", metavar="NAME", help="Draw only this figure; a wrong name lists them.")
 def plot(result: str, output: str | None, kind: str | None, force: bool | None) -> None:
     """Save the figures of a result file."""
-    from raysim.running.figures import save_figures
-    from raysim.running.summaries import as_result
+    from raysim.plotting.plot import save_figures
+    from raysim.results.summary import as_result
 
     opened = as_result(result)
     save_figures(opened, Path(output or Path(result).with_suffix(".png")), kind, bool(force))

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from raysim.errors import InputError, Interrupted, RunError
-from raysim.notes import printable
-from raysim.tasks import FLAGS, OPTION_HELP
+from raysim.core.errors import InputError, Interrupted, RunError
+from raysim.core.messages import printable
+from raysim.core.tasks import FLAGS, OPTION_HELP
 
 SPELLINGS = {"rng": ["--seed"], "output": ["-o", "--output"], "quiet": ["-q", "--quiet"]}
 METAVARS = {
@@ -45,7 +45,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def report(result: Any, path: object, as_json: bool) -> None:
-    from raysim.running.summaries import summary, summary_text
+    from raysim.results.summary import summary, summary_text
 
     if as_json:
         click.echo(json.dumps(summary(result) | {"output": str(path)}, indent=2))

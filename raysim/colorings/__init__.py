@@ -6,14 +6,14 @@ Colours are 0..k−1, and Δ is the largest degree.
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from raysim.parameters import assignment, choice, count, fraction
-from raysim.running.calls import call_task
-from raysim.tasks import Draws, GraphLike, Lag, Options, task
+from raysim.core.parameters import assignment, choice, count, fraction
+from raysim.core.tasks import Draws, GraphLike, Lag, Options, task
+from raysim.running.python_calls import call_task
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from raysim.colorings.steps import contraction, coupled_step, glauber_step
+    from raysim.colorings.one_step_laws import contraction, coupled_step, glauber_step
 
 __all__ = [
     "contraction",
@@ -66,11 +66,11 @@ MaxSteps = Annotated[
 
 def __getattr__(name: str) -> Any:
     if name in ("contraction", "coupled_step", "glauber_step"):
-        return getattr(import_module("raysim.colorings.steps"), name)
+        return getattr(import_module("raysim.colorings.one_step_laws"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-@task("raysim.colorings.sampling")
+@task("raysim.colorings.tasks.sample")
 def sample(
     graph: GraphLike,
     *,
@@ -95,7 +95,7 @@ def sample(
     return call_task(sample, graph, options, colors=colors, draws=draws, **how)
 
 
-@task("raysim.colorings.walking")
+@task("raysim.colorings.tasks.walk")
 def walk(
     graph: GraphLike,
     *,
@@ -121,7 +121,7 @@ def walk(
     return call_task(walk, graph, options, colors=colors, draws=draws, **run)
 
 
-@task("raysim.colorings.coupling")
+@task("raysim.colorings.tasks.couple")
 def couple(
     graph: GraphLike,
     *,
@@ -145,7 +145,7 @@ def couple(
     return call_task(couple, graph, options, colors=colors, draws=draws, **run)
 
 
-@task("raysim.colorings.counting")
+@task("raysim.colorings.tasks.exact")
 def exact(graph: GraphLike, *, colors: Colors, **options: Unpack[Options]) -> "xr.Dataset":
     """The number of proper colourings of a small or narrow graph.
 
@@ -159,7 +159,7 @@ def exact(graph: GraphLike, *, colors: Colors, **options: Unpack[Options]) -> "x
     return call_task(exact, graph, options, colors=colors)
 
 
-@task("raysim.colorings.mixing_times")
+@task("raysim.colorings.tasks.mixing")
 def mixing(
     graph: GraphLike,
     *,

@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 
-from raysim.results.drawing import Axes, Panel, count_panel, draw_mixing, dress, times_panel
+from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
+from raysim.plotting.panels import Axes, Panel, count_panel, draw_mixing, dress, times_panel
+from raysim.plotting.sweeps import Study, column, draw_series, series
 from raysim.results.netcdf import cases_of
-from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
-from raysim.results.studies import Study, column, draw_series, series
 
 
 def draw_colouring(ds: xr.Dataset, ax: Axes) -> None:

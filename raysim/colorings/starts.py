@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from raysim.colorings.polynomial import count_colourings
-from raysim.engine.job import Array, Column
-from raysim.errors import InputError
+from raysim.colorings.enumeration import count_colourings
+from raysim.core.errors import InputError
+from raysim.engine.job import Column
 from raysim.graphs.graph import Graph
 from raysim.results.variables import drawing_coordinates
-from raysim_kernels.greedy import first_fit
+from raysim_kernels import Array
+from raysim_kernels.colorings.greedy import first_fit
 
 REFERENCE = "Vigoda (2003), Bounding the mixing time via coupling, section 4.4"
 QUICK_COUNT_WORK = 200_000

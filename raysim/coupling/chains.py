@@ -2,19 +2,18 @@
 
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from raysim.core.errors import InputError
+from raysim.core.limits import require_memory
 from raysim.coupling.laws import TOLERANCE, Law, require_law
-from raysim.errors import InputError
-from raysim.limits import require_memory
-from raysim_kernels.elimination import balance
+from raysim_kernels import Array
+from raysim_kernels.core.elimination import balance
 
-Array: TypeAlias = NDArray[Any]
 MAX_STATES = 2_000_000
 MAX_SOLVED_STATES = 5000
 MAX_STEPS = 10**7

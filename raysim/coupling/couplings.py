@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from raysim.core.errors import InputError
 from raysim.coupling.laws import TOLERANCE, Law, require_law
-from raysim.errors import InputError
 
 
 def _marginal(joint: Law, side: int) -> dict[Any, Any]:

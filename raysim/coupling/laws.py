@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 
 Law: TypeAlias = Mapping[Any, Any]
 TOLERANCE = 1e-9  # on sums of floating-point probabilities

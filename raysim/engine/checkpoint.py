@@ -11,11 +11,11 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from raysim.core.errors import InputError
 from raysim.engine.draws import batch_of, has_these_batches, in_batches
 from raysim.engine.job import Job
 from raysim.engine.ledger import Ledger
-from raysim.engine.stores import Journal
-from raysim.errors import InputError
+from raysim.engine.row_stores import Journal
 
 FORMAT = 1
 SUFFIX = ".checkpoint"  # of the folder, after the name of its result

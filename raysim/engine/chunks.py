@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from raysim.core.errors import RunError
 from raysim.engine.job import Replica, Rows, State, Totals, add_sums
-from raysim.errors import RunError
 
 CHUNK_BYTES = 8 * 2**20
 

@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from raysim.engine.chunks import CHUNK_BYTES
-from raysim.engine.job import Array, Column, Job, Rows, Slice, State, Totals
+from raysim.engine.job import Column, Job, Rows, Slice, State, Totals
+from raysim_kernels import Array
 
 SLICE_MOVES = 2**22  # a sampler's budget for one slice, in moves of some nanoseconds each
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from raysim_kernels import Array
+
 State: TypeAlias = dict[str, Array]
 Parts = TypeVar("Parts", bound=NamedTuple)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from raysim.engine.chunks import Outcome
 from raysim.engine.job import Job, Span, State, Totals, add_sums
-from raysim.engine.stores import Store
+from raysim.engine.row_stores import Store
 
 
 @dataclass

@@ -8,10 +8,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
+from raysim.core.errors import RunError
 from raysim.engine.chunks import Chunk, Failure, Outcome
 from raysim.engine.ledger import Ledger
 from raysim.engine.signals import Signals
-from raysim.errors import RunError
 
 SAVE_SECONDS = 10.0
 ATTEMPTS = 5  # in a row, for one chunk

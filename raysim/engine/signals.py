@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from raysim.errors import Interrupted
+from raysim.core.errors import Interrupted
 
 
 class Signals:

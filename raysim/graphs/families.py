@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from raysim.errors import InputError, unknown
-from raysim.graphs.graph import Array, Graph
+from raysim.core.errors import InputError, unknown
+from raysim.core.limits import require_graph_size
+from raysim.core.locks import library_lock
+from raysim.core.parameters import parse_count, parse_probability
+from raysim.graphs.graph import Graph
 from raysim.graphs.objects import from_igraph
 from raysim.graphs.simplify import EdgeList, simplify
-from raysim.limits import require_graph_size
-from raysim.locks import library_lock
-from raysim.parameters import parse_count, parse_probability
+from raysim_kernels import Array
 
 # A family gives its edges or, if it is complete multipartite, the size of each class.
 Built = EdgeList | Array

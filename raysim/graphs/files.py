@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from raysim.errors import InputError, unknown
+from raysim.core.errors import InputError, unknown
+from raysim.core.messages import quietly
 from raysim.graphs.readers.archives import unpack
 from raysim.graphs.readers.formats import FORMATS, recognise
 from raysim.graphs.readers.source import Reader, listing
 from raysim.graphs.simplify import EdgeList
-from raysim.notes import quietly
 
 
 @contextmanager

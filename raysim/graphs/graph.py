@@ -4,17 +4,16 @@ import ast
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from raysim.errors import InputError
-from raysim.limits import require_graph_size
-from raysim_kernels.components import breadth_first, search
-from raysim_kernels.topology import Topology
+from raysim.core.errors import InputError
+from raysim.core.limits import require_graph_size
+from raysim_kernels import Array
+from raysim_kernels.graphs.searches import breadth_first, search
+from raysim_kernels.graphs.topology import Topology
 
-Array: TypeAlias = NDArray[Any]
 MAX_COMPILED_DEGREE = 8
 
 

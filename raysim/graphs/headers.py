@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import product
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 
 # A pattern for one end's name, a word in it, and the word that replaces it in the other's.
 Names = list[tuple[str, str, str]]

@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.messages import note, printable
+from raysim.core.parameters import choice, parse_count, parse_flag
 from raysim.graphs.families import FAMILIES, family_of, from_family
 from raysim.graphs.files import read_file
 from raysim.graphs.graph import Graph
 from raysim.graphs.objects import from_object
 from raysim.graphs.repeats import REPEATS
 from raysim.graphs.simplify import simplify
-from raysim.notes import note, printable
-from raysim.parameters import choice, parse_count, parse_flag
 
 
 def graph_file(source: Any, folder: Path = Path()) -> Path | None:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
+from raysim.core.limits import require_graph_size
+from raysim.core.messages import note
 from raysim.graphs.headers import NOT_AN_END, bare, direction_column, named_column, named_ends
 from raysim.graphs.simplify import EdgeList
-from raysim.limits import require_graph_size
-from raysim.notes import note
+from raysim_kernels import Array
 
 # By library and class, or by library alone.
 CONVERSIONS = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
-from raysim.notes import note
+from raysim.core.errors import InputError
+from raysim.core.messages import note
+from raysim_kernels import Array
 
 REPEATS = ("sum", "mean")
 ROUNDING = 1e-6  # relative; single precision and weights printed to seven digits stay within it

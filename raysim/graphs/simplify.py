@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Adjacency, Array, Graph, find_classes
+from raysim.core.errors import InputError
+from raysim.graphs.graph import Adjacency, Graph, find_classes
 from raysim.graphs.repeats import merge_weights
+from raysim_kernels import Array
 
 
 @dataclass

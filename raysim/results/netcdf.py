@@ -8,10 +8,10 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
+from raysim.core.errors import InputError, RunError
+from raysim.core.locks import library_lock
 from raysim.engine.checkpoint import checkpoint_folder
 from raysim.engine.job import Column, Rows
-from raysim.errors import InputError, RunError
-from raysim.locks import library_lock
 from raysim.results.variables import SCHEMA_VERSION
 
 Result: TypeAlias = xr.Dataset | xr.DataTree  # a sweep is a tree, with one child per case

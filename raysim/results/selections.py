@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 
 _NAMES = {
     (): """W_mean variance bound sharper_bound transitive_bound mixing_time_limit edge_connectivity

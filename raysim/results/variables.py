@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import xarray as xr
 
-from raysim.engine.job import Array, Column
+from raysim.engine.job import Column
 from raysim.graphs.graph import Graph
 from raysim.version import __version__
+from raysim_kernels import Array
 
 if TYPE_CHECKING and sys.version_info >= (3, 12):  # where xarray is new enough to have it generic
     Variable: TypeAlias = xr.Variable[Any, Any, Any]

@@ -6,11 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Unpack
 
-from raysim.errors import InputError, unknown
+from raysim.core.errors import InputError, unknown
+from raysim.core.tasks import Options, PathLike, Task, find_task
 from raysim.results.netcdf import Result
-from raysim.running.experiments import DESCRIPTIONS, GRAPH_KEYS, RUN_KEYS, Experiment
-from raysim.running.output import as_path
-from raysim.tasks import Options, PathLike, Task, find_task
+from raysim.results.output_files import as_path
+from raysim.running.sweeps import DESCRIPTIONS, GRAPH_KEYS, RUN_KEYS, Experiment
 
 MAX_FILE_BYTES = 2**20
 

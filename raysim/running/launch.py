@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from raysim.engine.driver import run_jobs
+from raysim.core.errors import InputError, Interrupted, RunError
+from raysim.core.limits import require_disk, require_memory
+from raysim.core.messages import note, quietly
+from raysim.core.seeds import seed_from
+from raysim.core.tasks import GraphLike, GraphOptions, Task
+from raysim.engine.backends.choice import run_jobs
 from raysim.engine.ledger import Ledger
+from raysim.engine.row_stores import MemoryStore, stored_bytes
 from raysim.engine.signals import Signals
-from raysim.engine.stores import MemoryStore, stored_bytes
-from raysim.errors import InputError, Interrupted, RunError
 from raysim.graphs.loading import graph_file, load_graph
-from raysim.limits import require_disk, require_memory
-from raysim.notes import note, quietly
+from raysim.plotting.plot import require_figure_file, save_figures
 from raysim.results.netcdf import Result, open_result
-from raysim.running.assembly import result_in_memory, write_result
-from raysim.running.figures import require_figure_file, save_figures
-from raysim.running.output import Output, require_free, resume_command
+from raysim.results.output_files import Output, require_free, resume_command
 from raysim.running.request import Case, Request
+from raysim.running.result_assembly import result_in_memory, write_result
 from raysim.running.settings import Settings
-from raysim.seeds import seed_from
-from raysim.tasks import GraphLike, GraphOptions, Task
 
 
 def launch_task(

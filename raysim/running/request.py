@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from raysim.core.errors import InputError
+from raysim.core.tasks import Task, find_task
 from raysim.engine.job import Job
-from raysim.errors import InputError
 from raysim.graphs.graph import Graph
 from raysim.plans import Plan
-from raysim.tasks import Task, find_task
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+from raysim.core.errors import InputError
+from raysim.core.messages import note, quietly
+from raysim.core.tasks import PathLike
 from raysim.engine.checkpoint import SUFFIX
 from raysim.engine.signals import Signals
-from raysim.errors import InputError
-from raysim.notes import note, quietly
 from raysim.results.netcdf import Result, open_result
+from raysim.results.output_files import Output, as_path, require_free
 from raysim.running.launch import finish, save_figures_of
-from raysim.running.output import Output, as_path, require_free
 from raysim.running.request import Request
 from raysim.running.settings import Settings
-from raysim.tasks import PathLike
 
 
 def _run_id(path: Path) -> str | None:

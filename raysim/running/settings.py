@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from raysim.errors import InputError
-from raysim.parameters import parse_count, parse_flag
-from raysim.running.output import as_path, result_path
+from raysim.core.errors import InputError
+from raysim.core.parameters import parse_count, parse_flag
+from raysim.results.output_files import as_path, result_path
 
 MAX_WORKERS = 100_000
 

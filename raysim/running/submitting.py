@@ -13,13 +13,13 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from raysim.engine.connection import require_listener
-from raysim.engine.shipping import own_code
-from raysim.errors import InputError, RunError
-from raysim.limits import size_text
+from raysim.core.errors import InputError, RunError
+from raysim.core.limits import size_text
+from raysim.core.seeds import seed_from
+from raysim.engine.backends.ray_connection import require_listener
+from raysim.engine.backends.ray_worker import own_code
 from raysim.running.experiment_files import read_experiment
-from raysim.running.experiments import Experiment
-from raysim.seeds import seed_from
+from raysim.running.sweeps import Experiment
 
 MAX_UPLOAD_BYTES = 100 * 2**20  # what the Jobs server accepts
 RESULTS_FOLDER = "~/raysim-results"

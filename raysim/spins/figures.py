@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from raysim.engine.job import Array
-from raysim.results.drawing import (
+from raysim.plotting.panels import (
     BLUE,
     GREEN,
     ORANGE,
@@ -19,7 +18,8 @@ from raysim.results.drawing import (
     histogram,
     times_panel,
 )
-from raysim.results.facts import Z_95, Moments
+from raysim.results.summary_facts import Z_95, Moments
+from raysim_kernels import Array
 
 ESTIMATES = {
     "frequency": ("frequency", ORANGE, "s"),

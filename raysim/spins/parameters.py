@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from raysim.parameters import assignment, count, flag, fraction
+from raysim.core.parameters import assignment, count, flag, fraction
 
 States = Annotated[bool, flag("Keep every node's colour, and not only W and the coupling time.")]
 Steps = Annotated[

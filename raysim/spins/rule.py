@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from raysim.engine.job import Array
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.graph import Graph
 from raysim.results.variables import Variable, variable
+from raysim_kernels import Array
 
 REFERENCE = (
     "Huber and Reinert (2004), The stationary distribution in the antivoter model: "

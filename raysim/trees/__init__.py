@@ -6,9 +6,9 @@ A tree is given as parent(draw, node): a position in `node`, with −1 at the ro
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from raysim.parameters import assignment, choice, count, flag, text
-from raysim.running.calls import call_task
-from raysim.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
+from raysim.core.parameters import assignment, choice, count, flag, text
+from raysim.core.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
+from raysim.running.python_calls import call_task
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -47,7 +47,7 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-@task("raysim.trees.sampling")
+@task("raysim.trees.tasks.sample")
 def sample(
     graph: GraphLike,
     *,
@@ -68,7 +68,7 @@ def sample(
     return call_task(sample, graph, options, draws=draws, method=method, root=root, weight=weight)
 
 
-@task("raysim.trees.estimation")
+@task("raysim.trees.tasks.estimate")
 def estimate(
     graph: GraphLike, *, draws: Draws = 10_000, weight: Weight = None, **options: Unpack[Options]
 ) -> "xr.Dataset":
@@ -83,7 +83,7 @@ def estimate(
     return call_task(estimate, graph, options, draws=draws, weight=weight)
 
 
-@task("raysim.trees.counting")
+@task("raysim.trees.tasks.exact")
 def exact(graph: GraphLike, *, weight: Weight = None, **options: Unpack[Options]) -> "xr.Dataset":
     """The number of spanning trees, and each edge's probability.
 
@@ -98,7 +98,7 @@ def exact(graph: GraphLike, *, weight: Weight = None, **options: Unpack[Options]
     return call_task(exact, graph, options, weight=weight)
 
 
-@task("raysim.trees.walking")
+@task("raysim.trees.tasks.walk")
 def walk(
     graph: GraphLike,
     *,
@@ -121,7 +121,7 @@ def walk(
     return call_task(walk, graph, options, **run)
 
 
-@task("raysim.trees.coupling")
+@task("raysim.trees.tasks.couple")
 def couple(
     graph: GraphLike,
     *,
@@ -143,7 +143,7 @@ def couple(
     return call_task(couple, graph, options, draws=draws, root=root, max_steps=max_steps)
 
 
-@task("raysim.trees.covering")
+@task("raysim.trees.tasks.cover")
 def cover(
     graph: GraphLike, *, draws: Draws = 1000, root: Root = None, **options: Unpack[Options]
 ) -> "xr.Dataset":
@@ -157,7 +157,7 @@ def cover(
     return call_task(cover, graph, options, draws=draws, root=root)
 
 
-@task("raysim.trees.mixing_times")
+@task("raysim.trees.tasks.mixing")
 def mixing(
     graph: GraphLike,
     *,

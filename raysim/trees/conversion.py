@@ -5,7 +5,7 @@ from typing import Any
 
 import xarray as xr
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.results.selections import in_saved_order
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from raysim.results.drawing import (
+from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
+from raysim.plotting.panels import (
     BLUE,
     ORANGE,
     RED,
@@ -15,9 +16,8 @@ from raysim.results.drawing import (
     plain,
     times_panel,
 )
-from raysim.results.facts import Z_95
-from raysim.results.networks import draw_edges, draw_nodes, edge_positions, layout
-from raysim.results.studies import Study, column, family, series
+from raysim.plotting.sweeps import Study, column, family, series
+from raysim.results.summary_facts import Z_95
 from raysim.results.variables import MAX_DRAWN_EDGES
 
 SHOWN_DRAWS = 3000

@@ -6,9 +6,10 @@ uniform neighbour. Any graph without isolated nodes will do. W is the number of 
 
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from raysim.errors import InputError
-from raysim.parameters import Kind, assignment, parse_count, parse_probability
-from raysim.running.calls import call_task
+from raysim.core.errors import InputError
+from raysim.core.parameters import Kind, assignment, parse_count, parse_probability
+from raysim.core.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
+from raysim.running.python_calls import call_task
 from raysim.spins.parameters import (
     BurnIn,
     Chains,
@@ -24,7 +25,6 @@ from raysim.spins.parameters import (
     Systems,
     Tolerance,
 )
-from raysim.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -79,7 +79,7 @@ def moran_mutation(n: int, alpha1: float, alpha2: float) -> tuple[float, float]:
     return to_one / changing, to_zero / changing
 
 
-@task("raysim.spins.sampling")
+@task("raysim.spins.tasks.sample")
 def sample(
     graph: GraphLike,
     *,
@@ -100,7 +100,7 @@ def sample(
     return call_task(sample, graph, options, mutation=mutation, draws=draws, states=states)
 
 
-@task("raysim.spins.estimation")
+@task("raysim.spins.tasks.estimate")
 def estimate(
     graph: GraphLike,
     *,
@@ -138,7 +138,7 @@ def estimate(
     )
 
 
-@task("raysim.spins.exact")
+@task("raysim.spins.tasks.exact")
 def exact(graph: GraphLike, *, mutation: Mutation, **options: Unpack[Options]) -> "xr.Dataset":
     """The exact law of W, its variance, and the pair correlations.
 
@@ -153,7 +153,7 @@ def exact(graph: GraphLike, *, mutation: Mutation, **options: Unpack[Options]) -
     return call_task(exact, graph, options, mutation=mutation)
 
 
-@task("raysim.voter.consensus")
+@task("raysim.voter.tasks.couple")
 def couple(
     graph: GraphLike,
     *,
@@ -173,7 +173,7 @@ def couple(
     return call_task(couple, graph, options, draws=draws, start=start, max_steps=max_steps)
 
 
-@task("raysim.spins.tails")
+@task("raysim.spins.tasks.tails")
 def tails(
     graph: GraphLike,
     *,
@@ -199,7 +199,7 @@ def tails(
     return call_task(tails, graph, options, mutation=mutation, **shape)
 
 
-@task("raysim.spins.mixing")
+@task("raysim.spins.tasks.mixing")
 def mixing(
     graph: GraphLike,
     *,

@@ -18,11 +18,11 @@ from pathlib import Path
 from unittest import mock
 
 import networkx as nx
+from raysim.errors import Interrupted
 
 import raysim
 from raysim import antivoter, colorings, trees, voter
 from raysim.engine import in_process
-from raysim.errors import Interrupted
 
 RELEASE = "11481ef"
 FOLDER = Path(__file__).resolve().parent / "format-1"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.readers.neighbours import from_neighbours
 from raysim.graphs.readers.source import Source
 from raysim.graphs.readers.tables.splitting import DELIMITERS, TUPLE, Table

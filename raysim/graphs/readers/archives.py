@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.limits import require_memory, size_text
 from raysim.graphs.readers.formats import SUFFIXES
 from raysim.graphs.readers.source import Source, listing
 from raysim.graphs.readers.xlsx import MAX_WORKBOOK_BYTES, sheets
-from raysim.limits import require_memory, size_text
 
 MAX_UNPACKED_BYTES = 20 * 10**9  # an edge list of the most edges that a graph may have
 MAX_LAYERS = 4

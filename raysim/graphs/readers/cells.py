@@ -8,9 +8,9 @@ from unicodedata import is_normalized, normalize
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
 from raysim.graphs.readers.source import Source
+from raysim_kernels import Array
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # written the one way that reads back the same
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)

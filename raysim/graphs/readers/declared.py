@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
 from raysim.graphs.readers.cells import typed_labels
 from raysim.graphs.readers.source import Source
+from raysim_kernels import Array
 
 COUNT = re.compile(r"[0-9]{1,18}")
 

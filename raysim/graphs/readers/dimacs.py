@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.limits import declared_nodes
 from raysim.graphs.readers.cells import parse_weights
 from raysim.graphs.readers.declared import COUNT
 from raysim.graphs.readers.source import Source, at_line
 from raysim.graphs.simplify import EdgeList
-from raysim.limits import declared_nodes
 
 
 def read_dimacs(source: Source, weight: str | None) -> EdgeList:

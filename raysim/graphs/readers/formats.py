@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.readers.adjacency_list import read_adjacency_list
 from raysim.graphs.readers.dimacs import read_dimacs
 from raysim.graphs.readers.gal import is_gal, read_gal

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import chain
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.readers.declared import COUNT
 from raysim.graphs.readers.neighbours import from_neighbours
 from raysim.graphs.readers.source import Source, at_line

@@ -5,8 +5,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
 from raysim.graphs.readers.declared import (
     check_count,
@@ -18,6 +17,7 @@ from raysim.graphs.readers.declared import (
 )
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList
+from raysim_kernels import Array
 
 
 def _nodes(graph: Element) -> list[Element]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Any, TypeAlias
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
 from raysim.graphs.readers.cells import NUMBER
 from raysim.graphs.readers.declared import positions, telling_labels, unescaped

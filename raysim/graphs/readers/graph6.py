@@ -3,11 +3,11 @@
 import re
 from functools import partial
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.limits import declared_nodes
 from raysim.graphs.objects import from_networkx
 from raysim.graphs.readers.source import Reader, Source, at_line
 from raysim.graphs.simplify import EdgeList
-from raysim.limits import declared_nodes
 
 
 def _read(text: str, weight: str | None) -> EdgeList:

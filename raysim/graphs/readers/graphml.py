@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
 from raysim.graphs.readers.declared import (
     check_count,

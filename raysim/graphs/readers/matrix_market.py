@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
+from raysim.core.limits import declared_nodes
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList
-from raysim.limits import declared_nodes
+from raysim_kernels import Array
 
 # The Network Repository writes one % in the banner, and puts the size line in a comment.
 _BANNER = re.compile(

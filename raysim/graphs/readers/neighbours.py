@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.readers.cells import distinct_labels
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList

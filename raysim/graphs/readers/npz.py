@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.objects import from_matrix
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.limits import declared_nodes
 from raysim.graphs.readers.cells import parse_weights
 from raysim.graphs.readers.declared import (
     COUNT,
@@ -18,7 +19,6 @@ from raysim.graphs.readers.declared import (
 )
 from raysim.graphs.readers.source import Reader, Source, at_line
 from raysim.graphs.simplify import EdgeList
-from raysim.limits import declared_nodes
 
 _LINKS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
 _NOT_NETWORKS = ("partition", "vector", "permutation", "cluster", "hierarchy")

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import TypeAlias
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
+from raysim.core.messages import note
 from raysim.graphs.simplify import EdgeList
-from raysim.notes import note
 
 ENCODINGS = {
     "utf-8": "UTF-8",

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable
 from contextlib import closing
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.readers.source import Source
 
 MAX_WORKBOOK_BYTES = 2 * 10**9  # unpacked; a full sheet of ten columns takes a quarter of this

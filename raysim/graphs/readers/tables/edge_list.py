@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
 from raysim.graphs.headers import direction_column
 from raysim.graphs.readers.cells import distinct_labels, parse_weights
 from raysim.graphs.readers.tables.layout import Layout
 from raysim.graphs.readers.tables.splitting import UNEVEN, Table
 from raysim.graphs.simplify import EdgeList
+from raysim_kernels import Array
 
 BLANK = "leaves a cell blank, or is cut short; fill it in, or remove the row"
 KONECT = r"%\s*(bip|a?sym)\b[ \t]*(\w*)"

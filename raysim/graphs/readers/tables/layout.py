@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from raysim.errors import InputError
+from raysim.core.errors import InputError
 from raysim.graphs.headers import LOOSE_NAMES, NOT_AN_END, bare, named_column, named_ends
 from raysim.graphs.readers.cells import NUMBER, all_numbers
 from raysim.graphs.readers.source import listing

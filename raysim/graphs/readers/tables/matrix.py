@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysim.graphs.graph import Array
 from raysim.graphs.readers.cells import NUMBER, parse_weights
 from raysim.graphs.readers.tables.splitting import MAX_TITLE_ROWS, Row, Table
+from raysim_kernels import Array
 
 _ENTRY = re.compile(rf"{NUMBER.pattern}|true|false|[+-]?inf(inity)?|nan", re.IGNORECASE)
 _WORDS = {"true": "1", "false": "0", "": "0"}

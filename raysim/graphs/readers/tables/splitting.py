@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raysim.errors import InputError
-from raysim.graphs.graph import Array
+from raysim.core.errors import InputError
 from raysim.graphs.headers import named_ends
 from raysim.graphs.readers.cells import all_numbers
 from raysim.graphs.readers.source import Source
+from raysim_kernels import Array
 
 SAMPLE_ROWS, MAX_TITLE_ROWS, MAX_COLUMNS = 200, 10, 20_000
 SPARE_COLUMNS = 256  # blank ones, which a spreadsheet may leave beside an edge list

@@ -1,0 +1,1 @@
+"""Kernels of proper colourings."""

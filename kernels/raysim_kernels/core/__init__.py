@@ -1,0 +1,1 @@
+"""What all kernels use: the compiler, random numbers, vectors, and pausing a draw."""

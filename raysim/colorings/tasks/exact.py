@@ -1,0 +1,44 @@
+"""`colorings exact`: the count, and the uniform law itself where it is small enough to list."""
+
+import math
+
+import xarray as xr
+
+from raysim.colorings.enumeration import count_colourings, list_colourings
+from raysim.colorings.starts import colour_type, colouring_dataset
+from raysim.core.errors import InputError
+from raysim.graphs.graph import Graph
+from raysim.plans import Plan
+from raysim.results.summary_facts import Fact, Summary
+from raysim.results.variables import attribute, scalar, variable
+
+MAX_WORK = 5 * 10**6
+MAX_LISTED_ENTRIES = 5 * 10**6
+
+
+def plan(graph: Graph, seed: int, colors: int) -> Plan:
+    count = count_colourings(graph, colors, MAX_WORK)
+    if count is None:
+        raise InputError(
+            f"{graph.name} is too large to count its colourings: that works for about 20 nodes, or "
+            "more if the graph is narrow, like a 9 by 9 grid. `colorings sample` has no such limit"
+        )
+    ds = colouring_dataset(graph, "exact: counted in whole numbers").assign_attrs(
+        count=attribute(count)
+    )
+    log_count = math.log(count) if count else -math.inf
+    ds["log_count"] = scalar(log_count, "natural logarithm of the number of proper colourings")
+    if count:
+        ds["probability"] = scalar(1 / count, "probability of each proper colouring")
+    if 0 < count * graph.nodes <= MAX_LISTED_ENTRIES:
+        listed = list_colourings(graph, colors, MAX_LISTED_ENTRIES)
+        if listed is not None:
+            ds["color"] = variable(
+                ("coloring", "node"), listed.astype(colour_type(colors)), "every proper colouring"
+            )
+    return Plan(lambda totals, columns: ds)
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    count = Fact("count", "proper colourings", str(ds.attrs["count"]))
+    return Summary([count, Fact("log_count", "its natural logarithm", float(ds.log_count))])

@@ -1,0 +1,1 @@
+"""Measurements that any model can offer: coupling times and mixing curves."""

@@ -1,0 +1,45 @@
+"""Pairs whose second copy starts from an exact stationary draw, fresh for each pair."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from raysim.engine.draws import Sampler
+from raysim.engine.job import State
+from raysim_kernels import Array
+
+BLOCK_VALUES = 2**14  # of the partners that are drawn ahead
+OWN = "partner "  # marks the exact sampler's part of the state
+
+
+@dataclass(frozen=True)
+class ExactPartners(Sampler):
+    """Draws a block of partners, times their pairs, and so on by turns."""
+
+    timer: Any  # a sampler with `starts`: the first copy's, and then one partner for each draw
+    exact: Sampler  # with random numbers of its own
+    column: str  # in which it gives its states
+
+    def new_state(self) -> State:
+        start = self.timer.starts[0]
+        starts = np.tile(start, (2 + BLOCK_VALUES // len(start), 1))
+        own = {OWN + name: array for name, array in self.exact.new_state().items()}
+        state: State = self.timer.new_state()
+        return state | own | {"starts": starts, "waiting": np.zeros(1, np.int64)}
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        starts, waiting = state["starts"], int(state["waiting"][0])
+        if not waiting:
+            own = {name.removeprefix(OWN): x for name, x in state.items() if name.startswith(OWN)}
+            room = starts[1 : 1 + count]
+            unused = np.zeros(len(room), np.int64)
+            into = {self.column: room, "coupling_time": unused}
+            state["waiting"][0] = self.exact.draw(first, len(room), own, into)
+            return 0
+        timer = replace(self.timer, starts=starts[: 1 + waiting])
+        times = {"coupling_time": rows["coupling_time"][:waiting]}
+        done: int = timer.draw(first, waiting, state, times)
+        starts[1 : 1 + waiting - done] = starts[1 + done : 1 + waiting]
+        state["waiting"] -= done
+        return done

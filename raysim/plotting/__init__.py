@@ -1,0 +1,1 @@
+"""Figures: `raysim.plot`, and the pieces that every model draws with."""

@@ -1,0 +1,111 @@
+"""Pieces that the figures of every model share."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from raysim.core.messages import printable
+from raysim.results.summary_facts import Z_95, Moments, blocks
+
+Axes: TypeAlias = Any
+Panel: TypeAlias = Callable[[xr.Dataset, Axes], None]
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
+COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "black", "grey")
+MARKERS = "os^Dv<>P"
+PANEL_INCHES = 5.6, 4.0
+
+
+def plain(text: object) -> str:
+    """Users' text, kept from being typeset as mathematics or hidden from a legend."""
+    shown = printable(text).replace("$", r"\$")
+    return f" {shown}" if shown.startswith("_") else shown
+
+
+def new_figure(panels: int = 1, columns: int = 3) -> tuple[Figure, list[Axes]]:
+    columns = 2 if panels == 4 else min(panels, columns)
+    rows = -(-panels // columns)
+    size = PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(panels)]
+
+
+def dress(ax: Axes, x: str, y: str, title: object = None, legend: str = "best") -> None:
+    ax.set(xlabel=x, ylabel=y)
+    if title is not None:
+        ax.set_title(plain(title), fontsize="medium")
+    ax.spines[["top", "right"]].set_visible(False)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc=legend, fontsize="small", framealpha=0.85, edgecolor="none")
+
+
+def histogram(ax: Axes, values: xr.DataArray, label: str, colour: str = BLUE) -> None:
+    """The density of whole numbers, in bins that each hold equally many of them."""
+    low = min(int(block.min()) for block in blocks(values))
+    high = max(int(block.max()) for block in blocks(values))
+    most = int(np.clip(np.sqrt(len(values)), 10, 100))
+    width = -(-(high - low + 1) // most)
+    bins = (high - low) // width + 1
+    counts = sum(
+        np.bincount((x.astype(np.int64) - low) // width, None, bins) for x in blocks(values)
+    )
+    edges = low - 0.5 + width * np.arange(bins + 1)
+    ax.stairs(
+        counts / (len(values) * width), edges, fill=True, color=colour, alpha=0.6, label=label
+    )
+
+
+def mark(ax: Axes, value: float, label: str, colour: str, style: str = "--") -> None:
+    """A vertical line. One far off the scale is only named in the legend."""
+    text = f"{label}: {value:.4g}"
+    if value > 3 * ax.get_xlim()[1]:
+        ax.plot([], [], style, color=colour, label=f"{text} (off the scale)")
+    else:
+        ax.axvline(value, color=colour, linestyle=style, label=text)
+
+
+def times_panel(name: str) -> Panel:
+    """The law of a time, with its mean and any bound on it."""
+
+    def draw(ds: xr.Dataset, ax: Axes) -> None:
+        histogram(ax, ds[name], f"{len(ds[name]):,} draws")
+        unmet = "met" in ds and not all(block.all() for block in blocks(ds.met))
+        mean = "lower bound on the mean (some did not meet)" if unmet else "mean"
+        mark(ax, Moments.of(ds[name]).mean, mean, "black", "-")
+        bounds = [key for key in map(str, ds.data_vars) if key.endswith("bound")]
+        for key, colour in zip(bounds, (RED, PURPLE, GREEN, ORANGE), strict=False):
+            if np.isfinite(ds[key]):
+                mark(ax, float(ds[key]), ds[key].long_name.partition(":")[0], colour)
+        dress(ax, f"{name.replace('_', ' ')} (steps)", "density", ds.graph, "upper right")
+
+    return draw
+
+
+def count_panel(ds: xr.Dataset, ax: Axes) -> None:
+    ax.bar_label(
+        ax.barh([""], [np.nan_to_num(float(ds.log_count), neginf=0)], color=BLUE, height=0.3),
+        fmt="%.10g",
+        label_type="center",
+        color="white",
+    )
+    ax.set_ylim(-1, 1)
+    dress(ax, ds.log_count.long_name, "", ds.graph)
+
+
+def draw_mixing(ds: xr.Dataset, ax: Axes) -> None:
+    t, upper, error = ds.t.values, ds.tv_upper.values, Z_95 * ds.tv_upper_se.values
+    ax.plot(t, upper, color=BLUE, label="coupling bound, with 95% band")
+    ax.fill_between(
+        t, (upper - error).clip(0), (upper + error).clip(0, 1), color=BLUE, alpha=0.2, lw=0
+    )
+    if "tv_exact" in ds:
+        ax.plot(t, ds.tv_exact, color="black", label="true distance")
+    if "tv_bound" in ds:
+        ax.plot(t, ds.tv_bound, "--", color=RED, label=ds.tv_bound.long_name)
+    ax.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
+    dress(ax, ds.t.long_name, "total-variation distance", ds.graph, "upper right")

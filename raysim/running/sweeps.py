@@ -1,0 +1,133 @@
+"""An experiment: a task and its keys, in which a list is a sweep."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from raysim.core.errors import InputError
+from raysim.core.seeds import case_seed, seed_from
+from raysim.core.tasks import GraphOptions, RunOptions, Task
+from raysim.graphs.files import count_graphs
+from raysim.graphs.loading import graph_file, load_graph
+from raysim.plotting.plot import find_study
+from raysim.results.netcdf import Result
+from raysim.results.output_files import as_path
+from raysim.running.launch import launch
+from raysim.running.request import Case, Request, case_title
+from raysim.running.settings import Settings
+
+MAX_CASES = 10_000
+GRAPH_KEYS = tuple(GraphOptions.__annotations__)
+RUN_KEYS = tuple(RunOptions.__annotations__)
+DESCRIPTIONS = ("title", "figures")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    task: Task
+    keys: dict[str, Any]  # all but `task`
+    file: Path | None = field(default=None)
+
+    @property
+    def folder(self) -> Path:
+        """Graph files are looked for beside the experiment file."""
+        return self.file.parent if self.file else Path()
+
+    @property
+    def graph_files(self) -> dict[str, Path]:
+        sources = self.values("graph")
+        return {text: path for text in sources if (path := graph_file(text, self.folder))}
+
+    @property
+    def figures(self) -> list[str]:
+        study = self.keys.get("figures")
+        return [] if study is None else list(find_study(self.task, study))
+
+    def settings(self) -> Settings:
+        options = {key: self.keys[key] for key in RUN_KEYS if key in self.keys}
+        if isinstance(options.get("plot"), bool):  # true puts a PNG beside the result
+            beside = options["plot"] and options.get("output") is not None
+            options["plot"] = as_path(options["output"]).with_suffix(".png") if beside else None
+        settings = Settings.of(options)
+        for source in self.file, *self.graph_files.values():
+            settings.protect(source)
+        return settings
+
+    def is_swept(self, key: str) -> bool:
+        value = self.keys.get(key)
+        if key in self.task.kinds and self.task.kinds[key].is_list:
+            return isinstance(value, list) and not any(isinstance(x, int | float) for x in value)
+        return isinstance(value, list)
+
+    def values(self, key: str) -> list[Any]:
+        return list(self.keys[key]) if self.is_swept(key) else [self.keys[key]]
+
+    def _combinations(self) -> Iterator[tuple[dict[str, Any], list[str]]]:
+        """Each case's keys, and which of them are swept. A file of many graphs is a sweep too."""
+        keys = [key for key in self.keys if key not in (*RUN_KEYS, *DESCRIPTIONS)]
+        swept = [key for key in keys if self.is_swept(key)]
+        for key in swept:
+            if not self.keys[key]:
+                raise InputError(f"{key} is an empty list, which leaves nothing to run")
+        counts = {}
+        if "index" not in keys:
+            format = self.keys.get("format")
+            counts = {text: count_graphs(path, format) for text, path in self.graph_files.items()}
+        graphs = sum(counts.get(text, 1) for text in self.values("graph"))
+        cases = graphs * math.prod(len(self.values(key)) for key in keys if key != "graph")
+        if cases > MAX_CASES:
+            raise InputError(f"the sweep has {cases:,} cases; the limit is {MAX_CASES:,}")
+        if max(counts.values(), default=1) > 1 and "graph" not in swept:
+            swept.insert(0, "graph")
+        for values in itertools.product(*map(self.values, keys)):
+            given = dict(zip(keys, values, strict=True))
+            count = counts.get(given["graph"], 1)
+            for index in range(count):
+                yield given | ({"index": index} if count > 1 else {}), swept
+
+    def request(self) -> Request:
+        """Every case is loaded and checked before any is run."""
+
+        @cache
+        def graph_of(source: str, weight: str | None, *reading: tuple[str, Any]) -> Any:
+            source_or_file = graph_file(source, self.folder) or source
+            return load_graph(source_or_file, weight=weight, **dict(reading))
+
+        seeds = [seed_from(x) for x in (self.values("seed") if "seed" in self.keys else [None])]
+        if len(set(seeds)) < len(seeds):
+            raise InputError("a seed is listed twice, which would give the same draws twice")
+        cases = []
+        for number, (given, swept) in enumerate(self._combinations()):
+            try:
+                parameters = self.task.check({k: given[k] for k in given if k in self.task.kinds})
+                reading = [(key, given[key]) for key in GRAPH_KEYS if key in given]
+                graph = graph_of(given["graph"], parameters.get("weight"), *reading)
+            except InputError as error:
+                where = f"{case_title(number, {key: given[key] for key in swept})}: " * bool(swept)
+                raise InputError(f"{where}{error}") from None
+            seed = seed_from(given["seed"]) if "seed" in swept else seeds[0]
+            shown = given | parameters | {"graph": graph.name, "seed": str(seed)}
+            labels = {key: _label(shown[key]) for key in swept}
+            own_seed = case_seed(seed, number) if set(swept) - {"seed"} else seed
+            cases.append(Case(graph, parameters, own_seed, labels))
+        attributes = {key: self.keys[key] for key in DESCRIPTIONS if key in self.keys}
+        return Request(self.task, cases, ",".join(map(str, seeds)), attributes)
+
+    def check(self) -> None:
+        """Refuse whatever would stop the run from starting, without running it."""
+        self.settings()
+        _ = self.figures, self.request().plans
+
+    def run(self) -> Result:
+        return launch(self.request, self.settings(), self.figures)
+
+
+def _label(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value) if isinstance(value, dict) else value

@@ -1,0 +1,1 @@
+"""Behind `estimate`: from chains to tallies, to a law of W, to its error bars."""

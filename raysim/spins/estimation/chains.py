@@ -1,0 +1,209 @@
+"""The replica behind `estimate`: chains that start from exact draws and tally every step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raysim.core.seeds import Stream, stream_key
+from raysim.engine.job import Rows, Slice, Span, State, Totals
+from raysim.graphs.graph import Graph
+from raysim.spins.estimation.edge_weights import node_shares, node_strengths
+from raysim.spins.estimation.run_shape import Shape
+from raysim.spins.rule import Rule
+from raysim.spins.tasks.sample import BackwardWalks
+from raysim_kernels import Array
+from raysim_kernels.core.random import STREAMS, seed_chain
+from raysim_kernels.core.simd import WORDS, aligned, width_for
+from raysim_kernels.graphs.node_blocks import BLOCK
+from raysim_kernels.graphs.topology import Topology
+from raysim_kernels.spins.backward_walks import Walkers
+from raysim_kernels.spins.stepping import Classes, Mutation, Paths, Weights, paint, run_paths
+from raysim_kernels.spins.tallies import SLOTS
+
+SLICE_WORK = 2**22  # neighbours looked at
+LIMB = 32
+
+
+def _holding(largest: int) -> Any:
+    """The narrowest arithmetic that will do, since narrow vectors are quicker."""
+    return np.promote_types(np.min_scalar_type(largest), np.uint16)
+
+
+@dataclass(frozen=True)
+class Stepper:
+    """A graph, as the stepping kernel wants it."""
+
+    topology: Topology
+    classes: Array | None
+    weights: Weights | None
+    nodes: int
+    edges: int
+    total_weight: int  # of all edges: a(X) when every node is 1
+    choice_type: Any
+
+    @classmethod
+    def on(cls, graph: Graph) -> "Stepper":
+        weights, total = None, graph.edges
+        if not graph.is_regular:
+            shares = node_shares(graph)
+            total = int(shares @ graph.degrees)
+            strengths = node_strengths(graph, shares)
+            weights = Weights(shares.astype(_holding(total)), strengths.astype(_holding(total)))
+        # Sixteen random bits choose a neighbour well enough while rejections stay rare.
+        is_sparse = graph.max_degree < 2**15 and graph.edges <= 150 * graph.nodes
+        choice_type = np.uint16 if is_sparse else np.uint32
+        return cls(
+            graph.topology(), graph.classes, weights, graph.nodes, graph.edges, total, choice_type
+        )
+
+    @property
+    def slice_ticks(self) -> int:
+        looked_at = 0 if self.classes is not None else 2 * self.edges // self.nodes
+        return max(SLICE_WORK // (16 + looked_at) // BLOCK, 1) * BLOCK
+
+    def paths(self, width: int, state: State) -> tuple[Classes | None, Paths]:
+        """Paths with the colours of `state`, which they then share, as they do its generators."""
+        n, steps = self.nodes, BLOCK * width
+        level_type, sum_type = _holding((n + 1) * SLOTS), _holding(self.total_weight)
+        sums, limbs = 1 if self.weights is None else 2, -(-sum_type.itemsize // 4)
+        paths = Paths(
+            colours=np.zeros(n, WORDS[width]),
+            w=np.zeros(width, level_type),
+            totals=np.zeros((3, width), sum_type),
+            rng=state["chain_rng"],
+            streams=state["streams"],
+            nodes=np.zeros(BLOCK, np.uint32),
+            choices=aligned((steps,), self.choice_type),
+            levels=aligned((steps,), level_type),
+            values=aligned((2, steps), sum_type),
+            slots=aligned((steps // 2,), level_type),
+            cells=aligned((sums, (n + 1) * SLOTS, 2, limbs), np.uint64),
+        )
+        paths.totals[1] = self.total_weight
+        classes = None
+        if self.classes is not None:
+            classes = Classes(
+                self.classes, aligned((int(self.classes.max()) + 1, width), level_type)
+            )
+        paint(self.topology, classes, self.weights, paths, state["colours"])
+        state["colours"] = paths.colours
+        return classes, paths
+
+    def tallies(self, totals: Totals, chains: int) -> tuple[int, Array, Array, Array]:
+        """The first level reached, and from there each chain's visits and sums of a(X) and b(X)."""
+        first = min(span.start for span in totals.values())
+        shape = chains, max(span.stop for span in totals.values()) - first
+        visits, sums = np.zeros(shape, np.int64), np.zeros((2, *shape))
+        for chain, span in totals.items():
+            levels = slice(span.start - first, span.stop - first)
+            visits[chain, levels] = span.values[:, 0]
+            exact = span.values.astype(object)  # Python's integers do not overflow
+            a, *others = (
+                exact[:, k : k + 3] @ self._limb_values for k in range(1, len(exact.T), 3)
+            )
+            # On a regular graph a − b = r(2W − n) / 2.
+            excess = (2 * np.arange(span.start, span.stop) - self.nodes).astype(object)
+            b = others[0] if others else a - exact[:, 0] * excess * self.edges // self.nodes
+            sums[:, chain, levels] = np.stack([a, b]) * self.edges / self.total_weight
+        return first, visits, sums[0], sums[1]
+
+    @cached_property
+    def _limb_values(self) -> Array:
+        return np.array([1, 2**LIMB, 2 ** (2 * LIMB)], object)
+
+
+def _take_sums(sums: Array, lowest: int, highest: int) -> Span:
+    """Empty the kernel's sums into limbs so small that no run can overflow their totals."""
+    reached = lowest + np.flatnonzero(sums[0, lowest : highest + 1, 0])
+    window = sums[:, reached[0] : reached[-1] + 1]
+    values = np.empty((window.shape[1], 1 + 3 * len(sums)), np.int64)
+    carry, low = np.divmod(window[:, :, 1].T, 2**LIMB)
+    values[:, 0], values[:, 1::3] = window[0, :, 0], low
+    values[:, 3::3], values[:, 2::3] = np.divmod(window[:, :, 2].T + carry, 2**LIMB)
+    window[:] = 0
+    return Span(int(reached[0]), values)
+
+
+@dataclass(frozen=True)
+class Chains:
+    """Track c is chain c. In each round, its lanes take their starts in turn from exact draws.
+
+    There is one round, unless the shape has `path_steps`. Only the first round's draws are kept.
+    """
+
+    stepper: Stepper
+    walks: BackwardWalks
+    key: Array
+    shape: Shape
+    goals: tuple[int, ...]  # the steps of all chains together, by the end of each stage
+
+    @classmethod
+    def on(
+        cls, graph: Graph, rule: Rule, seed: int, shape: Shape, goals: tuple[int, ...]
+    ) -> "Chains":
+        stepper, draws = Stepper.on(graph), stream_key(seed, Stream.DRAWS)
+        walks = BackwardWalks(stepper.topology, graph.nodes, rule, draws)
+        return cls(stepper, walks, stream_key(seed, Stream.CHAINS), shape, goals)
+
+    @property
+    def width(self) -> int:
+        return width_for(self.shape.lanes)
+
+    @cached_property
+    def _lanes_of_start(self) -> Array:
+        starts = self.shape.starts
+        masks = [sum(1 << lane for lane in range(k, self.width, starts)) for k in range(starts)]
+        return np.array(masks, WORDS[self.width])
+
+    def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
+        if not state:
+            state.update(
+                colours=np.zeros(self.stepper.nodes, WORDS[self.width]),
+                drawn=np.zeros(1, np.int64),
+                stepped=np.zeros(1, np.int64),
+                chain_rng=np.zeros(4, np.uint64),
+                streams=np.zeros((4, STREAMS), np.uint64),
+            )
+            seed_chain(self.key, track, state["chain_rng"], state["streams"])
+        chains, lanes, path_steps = self.shape.chains, self.shape.lanes, self.shape.path_steps
+        goal = (self.goals[stage] + chains - 1 - track) // chains
+        round_steps = lanes * path_steps if path_steps else goal
+        while (stepped := int(state["stepped"][0])) < goal:
+            rounds_done = stepped // round_steps
+            yield from self._draw_starts(track, rounds_done, state)
+            yield from self._step(track, min(goal, (rounds_done + 1) * round_steps), state)
+
+    def _draw_starts(self, chain: int, rounds_done: int, state: State) -> Iterator[Slice]:
+        starts = self.shape.starts
+        while (drawn := int(state["drawn"][0]) - rounds_done * starts) < starts:
+            if "tag" not in state:
+                state.update(self.walks.new_state())
+                state["colours"][:] = 0
+            left, first = starts - drawn, (rounds_done * self.shape.chains + chain) * starts + drawn
+            rows = {name: np.zeros(left, np.int64) for name in ("W", "coupling_time")}
+            colours = np.zeros((left, self.stepper.nodes), np.int8)
+            done = self.walks.draw(first, left, state, rows | {"state": colours})
+            bits = colours[:done].view(bool) * self._lanes_of_start[drawn : drawn + done, None]
+            state["colours"] |= np.bitwise_or.reduce(bits)
+            state["drawn"] += done
+            if done == left:
+                for name in Walkers._fields:
+                    del state[name]
+            finished = Rows(first, {name: values[:done] for name, values in rows.items()})
+            yield Slice(0, None if rounds_done else finished)
+
+    def _step(self, chain: int, goal: int, state: State) -> Iterator[Slice]:
+        stepper, lanes, mutation = self.stepper, self.shape.lanes, None
+        classes, paths = stepper.paths(self.width, state)
+        if (thresholds := self.walks.rule.thresholds) is not None:
+            mutation = Mutation(thresholds, aligned((BLOCK * self.width,), np.uint64))
+        sums = np.zeros((len(paths.cells), stepper.nodes + 1, 3), np.int64)
+        while steps := min(goal - int(state["stepped"][0]), stepper.slice_ticks * lanes):
+            reach = run_paths(
+                stepper.topology, classes, stepper.weights, mutation, paths, lanes, steps, sums
+            )
+            state["stepped"] += steps
+            yield Slice(steps, sums={chain: _take_sums(sums, *reach)})

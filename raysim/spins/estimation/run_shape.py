@@ -1,0 +1,173 @@
+"""How `estimate` divides its steps among chains, lanes and exact starts.
+
+A path gives about one independent state in twice its relaxation time, and an exact draw gives one
+for its own cost. Where the draw is much the cheaper, paths are kept short and start afresh often.
+The choice depends on the graph and the parameters alone, never on the seed or the machine.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from raysim.core.errors import InputError
+from raysim.core.seeds import Stream, stream_key
+from raysim.graphs.graph import Graph
+from raysim.spins.rule import Rule
+from raysim.spins.tasks.sample import BackwardWalks
+from raysim_kernels import Array
+from raysim_kernels.core.simd import WORDS, width_for
+
+STAGE_GROWTH = 1.3
+FEWEST_CHAINS_TO_STOP = 8
+PILOT_DRAWS, PILOT_MOVES, LONGEST_PILOT_DRAW = 8, 2**22, 2**26
+STEPS_PER_MOVE = 1.5  # steps of a lane that take as long as one move of an exact draw
+SHORTEST_PATH = 4000  # steps, which repay setting 64 lanes up
+SETTING_UP = 10**5  # steps that take as long as a chain takes with none
+FIRST_STAGE = 10**8  # steps at most, before a tolerance is first checked on a slow chain
+SLOW = 2  # relaxation time over a draw's cost, past which steps give twice the draws' error
+
+
+@dataclass(frozen=True)
+class Shape:
+    chains: int
+    lanes: int
+    starts: int
+    path_steps: int | None = None  # after which the lanes start afresh; None for never
+
+    def goals(self, steps: int) -> tuple[int, ...]:
+        """The run lengths at which a tolerance is checked: fixed, so that timing plays no part."""
+        goals, unit, units = [], self.chains * self.lanes * (self.path_steps or 1), 1
+        while units * unit < steps:
+            goals.append(units * unit)
+            units = math.ceil(units * STAGE_GROWTH)
+        return (*goals, steps)
+
+    def exact_draws(self, chain_steps: Array) -> int:
+        """How many were made by chains that took these numbers of steps."""
+        rounds = -(-chain_steps // (self.lanes * self.path_steps)) if self.path_steps else 1
+        return self.starts * int(np.broadcast_to(rounds, self.chains).sum())
+
+
+class _Pilot(NamedTuple):
+    states: list[Array]
+    moves: float  # in a draw, on average
+
+
+def _pilot(graph: Graph, rule: Rule, most_moves: int) -> _Pilot | None:
+    """A few exact draws that are used for nothing else; None if one needs too many moves."""
+    walks = BackwardWalks(
+        graph.topology(), graph.nodes, rule, stream_key(0, Stream.PILOT), most_moves
+    )
+    state, states, moves = walks.new_state(), list[Array](), 0
+    while len(states) < PILOT_DRAWS and moves < PILOT_MOVES:
+        rows: dict[str, Array] = {
+            "state": np.zeros((1, graph.nodes), np.int8),
+            "coupling_time": np.zeros(1, np.int64),
+        }
+        if walks.draw(len(states), 1, state, rows):
+            if walks.moves_made(state) > most_moves:
+                return None
+            states.append(rows["state"][0])
+            moves += walks.moves_made(state)
+    return _Pilot(states, moves / len(states))
+
+
+def _crossing_times(graph: Graph, rule: Rule, states: list[Array]) -> tuple[float, float]:
+    """Roughly the steps that W needs to cross its range: by diffusing, and carried by its drift."""
+    spread = rising = drift = 0.0
+    for x in states:
+        if graph.classes is None:
+            offsets, neighbours = graph.adjacency
+            ones = np.add.reduceat(x[neighbours], offsets[:-1], dtype=np.int64)
+        else:
+            ones = x.sum() - np.bincount(graph.classes, x)[graph.classes]
+        spread += (x.sum() - graph.nodes * rule.density) ** 2
+        to_one, to_zero = rule.chances(ones, graph.degrees)
+        up, down = to_one[x == 0].sum() / graph.nodes, to_zero[x == 1].sum() / graph.nodes
+        rising, drift = rising + up, drift + (up - down) ** 2
+    diffusing = spread / rising if rising else math.inf
+    return diffusing, math.sqrt(spread / drift) if drift else math.inf
+
+
+def _is_for_stein(graph: Graph, rule: Rule, chain_steps: int) -> bool:
+    """Whether Stein's ratios make steps worth far more than draws.
+
+    They do on a regular graph, where W fixes its own drift, once each chain has time to visit
+    every peak often. The rarer mutation leads to the furthest, in about n / α steps.
+    """
+    reaches_all = rule.mutation is None or 30 * graph.nodes < min(rule.mutation) * chain_steps
+    return graph.is_regular and reaches_all
+
+
+def _cheaper_draw(graph: Graph, rule: Rule, chain_steps: int) -> int | None:
+    """The cost of an exact draw, in steps, if that buys much more than the steps would."""
+    n = graph.nodes
+    known = n / sum(rule.mutation) if rule.mutation else None  # the voter model's relaxation time
+    if len(rule.support(graph)) == 1 or (known or math.inf) < SLOW * max(n, SHORTEST_PATH):
+        return None
+    if (pilot := _pilot(graph, rule, min(chain_steps, LONGEST_PILOT_DRAW))) is None:
+        return None
+    cost = math.ceil(STEPS_PER_MOVE * pilot.moves)
+    diffusing, drifting = (known, known) if known else _crossing_times(graph, rule, pilot.states)
+    return cost if diffusing > SLOW * max(cost, SHORTEST_PATH) and drifting > cost else None
+
+
+def _default_chains(nodes: int, steps: int) -> int:
+    """Enough for steady error bars, more to occupy a cluster, fewer where each costs a lot."""
+    usual = 64 if nodes <= 20_000 else 32 if nodes <= 200_000 else 16
+    return max(usual, min(steps // 2**32, 4096, 2**24 // nodes))
+
+
+def _default_lanes(nodes: int, chain_steps: float) -> int:
+    """As many as leave each path long enough to update every node several times."""
+    return max(lanes for lanes in WORDS if lanes == 1 or chain_steps >= 4 * nodes * lanes)
+
+
+def likely_steps(graph: Graph, steps: int, tolerance: float | None) -> int:
+    """With a tolerance, the length that a favourable graph would need."""
+    if tolerance is None:
+        return steps
+    return min(steps, int(graph.nodes**2 / (200 * graph.edges * max(tolerance, 1e-9) ** 2)))
+
+
+def choose_shape(
+    graph: Graph,
+    rule: Rule,
+    steps: int,
+    tolerance: float | None,
+    chains: int | None,
+    lanes: int | None,
+    starts: int | None,
+    path_steps: int | None,
+) -> Shape:
+    """Fill in what was not given. Lanes or starts that were given are never started afresh."""
+    n, likely = graph.nodes, likely_steps(graph, steps, tolerance)
+    chains = chains or max(min(_default_chains(n, likely), steps // (lanes or 1)), 1)
+    is_settled = starts or path_steps or _is_for_stein(graph, rule, likely // chains)
+    cost = None if is_settled else _cheaper_draw(graph, rule, steps // chains + SETTING_UP)
+    if cost is None:
+        lanes = lanes or _default_lanes(n, likely / chains)
+        # Each lane gets an exact draw of its own if that adds only a few percent to the work.
+        few = likely / chains / (5000 + 150 * n * math.log(n))
+        starts = starts or (lanes if path_steps else max(1, min(lanes, int(few))))
+    else:
+        chain_steps = (min(steps, FIRST_STAGE) if tolerance else steps) // chains
+        draws = max((chain_steps + SETTING_UP) // cost, 1)  # which take as long as the steps do
+        may_restart = lanes is None
+        lanes = lanes or max(min(width_for(min(draws, max(WORDS))), chain_steps), 1)
+        starts = min(lanes, draws)
+        length = max(cost * starts // lanes, SHORTEST_PATH)
+        if may_restart and tolerance:
+            path_steps = length
+        elif may_restart and (rounds := math.ceil(chain_steps / (lanes * length))) > 1:
+            path_steps = -(-steps // (chains * lanes * rounds))
+
+    if chains * lanes > steps:
+        raise InputError(f"{steps:,} steps are too few for {chains:,} chains of {lanes} lanes")
+    if starts > lanes:
+        raise InputError(f"starts must be at most the {lanes} lanes of a chain, not {starts}")
+    if tolerance and chains < FEWEST_CHAINS_TO_STOP:
+        raise InputError(f"a tolerance needs at least {FEWEST_CHAINS_TO_STOP} chains, not {chains}")
+    return Shape(chains, lanes, starts, path_steps)

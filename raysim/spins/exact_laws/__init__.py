@@ -1,0 +1,1 @@
+"""Behind `exact`: the law of W, by formula or by solving the balance equations."""

@@ -1,0 +1,1 @@
+"""Behind `tails`: particles that run forwards and backwards, and their estimates."""

@@ -1,0 +1,1 @@
+"""One module for each task that the antivoter and voter models share."""

@@ -1,0 +1,166 @@
+"""`estimate`: the law of W from chains in stationarity, with error bars."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.antivoter.stein import total_variation
+from raysim.core.errors import InputError
+from raysim.engine.job import Job, Totals
+from raysim.graphs.graph import Graph
+from raysim.plans import Plan
+from raysim.results.summary_facts import Fact, Summary, number_text, with_error
+from raysim.results.variables import scalar, variable
+from raysim.spins.estimation.chains import Chains
+from raysim.spins.estimation.error_bars import TITLES, ErrorBars, exact_draws_of
+from raysim.spins.estimation.estimators import Tallies
+from raysim.spins.estimation.run_shape import choose_shape, likely_steps
+from raysim.spins.estimation.unseen_levels import ROUNDING
+from raysim.spins.exact_laws.law_of_w import LAW_LIMITS, is_law_cheap, law_method, log_law
+from raysim.spins.rule import REFERENCE, Rule, level_coordinate
+from raysim.spins.tasks.sample import draw_columns
+from raysim_kernels import Array
+
+DEFAULT_STEPS = 10**8
+DEFAULT_CAP = 10**12  # on the steps, when there is a tolerance
+EXACTNESS = (
+    "estimate: from chains started at exact draws, with standard errors from independent chains"
+)
+UNPOOLED = ("stopped_by",)
+
+
+def plan(
+    graph: Graph,
+    seed: int,
+    steps: int | None,
+    chains: int | None,
+    lanes: int | None,
+    starts: int | None,
+    path_steps: int | None,
+    tolerance: float | None,
+    exact: bool | None,
+    mutation: tuple[float, float] | None = None,
+) -> Plan:
+    rule, n = Rule.on(graph, mutation), graph.nodes
+    steps = steps or (DEFAULT_CAP if tolerance else DEFAULT_STEPS)
+    shape = choose_shape(graph, rule, steps, tolerance, chains, lanes, starts, path_steps)
+    if exact and not law_method(graph, rule):
+        raise InputError(f"{graph.name} is too large to have its exact law added. {LAW_LIMITS}")
+    if exact is None:
+        exact = is_law_cheap(graph, rule, likely_steps(graph, steps, tolerance))
+
+    goals = shape.goals(steps) if tolerance else (steps,)
+    replica = Chains.on(graph, rule, seed, shape, goals)
+
+    def tallies_of(totals: Totals) -> Tallies:
+        first, visits, a_sum, b_sum = replica.stepper.tallies(totals, shape.chains)
+        draws = shape.exact_draws(visits.sum(1))
+        return Tallies(rule, n, graph.edges, first, visits, a_sum, b_sum, draws)
+
+    def enough(totals: Totals) -> bool:
+        return tolerance is not None and ErrorBars(tallies_of(totals)).error_bound < tolerance
+
+    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+        logs = log_law(graph, rule) if exact else None
+        ds = _dataset(tallies_of(totals), None if logs is None else np.exp(logs))
+        if tolerance:
+            ds.attrs["stopped_by"] = "tolerance" if ds.probability_tv_bound < tolerance else "steps"
+        return ds
+
+    columns = draw_columns(shape.chains * shape.starts)
+    job = Job(replica, shape.chains, steps, "steps", columns, len(goals), enough)
+    # The estimators work on the visited levels alone, which may be all where W moves slowly.
+    reach = n if mutation or not graph.is_regular else min(n, 10 * math.isqrt(n))
+    memory = shape.chains * (60 * (n + 1) + 160 * reach + 6000) + 200 * n
+    return Plan(finish, job, {"steps": steps} | asdict(shape), memory)
+
+
+def _dataset(tallies: Tallies, exact: Array | None) -> xr.Dataset:
+    by_chain = "chain", "w"
+    chains = variable("chain", np.arange(len(tallies.visits)), "independent chain")
+    found = ErrorBars(tallies).estimates()
+    found["visits"] = variable(
+        by_chain, tallies.padded(tallies.visits), "steps that ended with W = w"
+    )
+    for name, sums, colour in ("a", tallies.a_sum, 1), ("b", tallies.b_sum, 0):
+        label = f"sum over those steps of {name}(X), the weight of the {colour}-{colour} edges"
+        found[f"{name}_sum"] = variable(by_chain, tallies.padded(sums), label)
+    if exact is not None:
+        found["exact"] = variable("w", exact, "exact P(W = w)")
+        for name, title in TITLES.items():
+            distance = total_variation(found[name].values, exact)
+            label = f"total-variation error of the {title} estimate"
+            found[f"{name}_tv_error"] = scalar(distance, label)
+    attributes: dict[str, Any] = {"exactness": EXACTNESS, "references": REFERENCE}
+    attributes |= {"stein_pieces": tallies.pieces, "exact_draws": tallies.draws}
+    return xr.Dataset(found, level_coordinate(tallies.nodes) | {"chain": chains}, attributes)
+
+
+def _from_sums(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+    sums: Any = xr.concat([run[["visits", "a_sum", "b_sum"]] for run in runs], "chain")
+    exact = next((run["exact"].values for run in runs if "exact" in run), None)
+    draws = sum(map(exact_draws_of, runs))
+    return _dataset(Tallies.of(sums.assign_attrs(runs[0].attrs), draws), exact)
+
+
+def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+    ds = _from_sums(runs)
+    return ds.assign_attrs(steps=int(ds.visits.sum()), chains=ds.sizes["chain"], tolerance=None)
+
+
+def upgrade(ds: xr.Dataset) -> xr.Dataset:
+    """A result of 0.1.0 has no `probability`, and error bars that may be far too small."""
+    if "probability" in ds:
+        return ds
+    return ds.assign(_from_sums([ds]).drop_vars(["chain", "visits", "a_sum", "b_sum"]).variables)
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    facts = [Fact("variance", "variance of W", float(ds.variance), float(ds.variance_se))]
+    for name in "probability_tv_bound", *(f"{x}_tv_error" for x in TITLES), "stein_tv_bound":
+        if name in ds and np.isfinite(ds[name]):
+            facts.append(Fact(name, ds[name].long_name, float(ds[name])))
+    if float(ds.stein_se.sum()) > 10 * ROUNDING:
+        gain = float(ds.frequency_se.sum() / ds.stein_se.sum())
+        facts.append(Fact("stein_gain", "frequency's standard errors over Stein's", gain))
+    facts.append(Fact("mean", "mean of W", float(ds.W_mean), float(ds.W_mean_se)))
+    facts.append(Fact("steps_made", "steps made", int(ds.visits.sum())))
+    return Summary(facts, _remarks(ds), _table(ds))
+
+
+def _table(ds: xr.Dataset) -> list[list[str]]:
+    """A few levels from across the bulk."""
+    low, high = np.searchsorted(ds.probability.values.cumsum(), [0.001, 0.999])
+    rows = [["w", "probability", "Stein", "frequency", *["exact"] * ("exact" in ds)]]
+    for level in np.unique(np.linspace(low, high, 9).round().astype(int)):
+        cells = [with_error(float(ds[x][level]), float(ds[f"{x}_se"][level])) for x in TITLES]
+        exact = [number_text(float(ds.exact[level]))] if "exact" in ds else []
+        rows.append([str(level), *cells, *exact])
+    return rows
+
+
+def _remarks(ds: xr.Dataset) -> list[str]:
+    remarks = []
+    if ds.sizes["chain"] == 1:
+        remarks.append("One chain gives no error bar; run several for standard errors.")
+    if ds.stein_pieces > 1:
+        remarks.append(
+            "The visited levels fall into pieces that no ratio joins, so each piece has its share "
+            "of the visits."
+        )
+    if "stopped_by" in ds.attrs:
+        if ds.probability_tv_bound < ds.tolerance:
+            remarks.append(f"The tolerance {ds.tolerance:g} was reached.")
+        elif ds.stopped_by == "steps":
+            remarks.append(
+                f"The cap on steps was reached, and the tolerance {ds.tolerance:g} was not."
+            )
+        else:
+            remarks.append(
+                f"The run stopped short of its tolerance {ds.tolerance:g}; run it again."
+            )
+    return remarks

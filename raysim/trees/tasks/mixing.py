@@ -1,0 +1,100 @@
+"""`trees mixing`: two copies of MC_r, coupled by shared excursions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from raysim.core.errors import InputError
+from raysim.core.seeds import Stream, stream_key
+from raysim.coupling import distance_curve, transition_matrix
+from raysim.engine.draws import Sampler
+from raysim.graphs.graph import Graph
+from raysim.methods.exact_partners import ExactPartners
+from raysim.methods.mixing import Coupling, is_curve_affordable, plan_mixing, pool
+from raysim.methods.mixing import summarise as summarise_mixing
+from raysim.plans import Plan
+from raysim.results.summary_facts import Summary
+from raysim.trees.random_walks import root_attribute, root_remark
+from raysim.trees.tasks.couple import NO_BOUND
+from raysim.trees.tasks.cover import cover_cost, mean_cover_times
+from raysim.trees.tasks.sample import Wilson
+from raysim.trees.tasks.walk import Walks
+from raysim_kernels import Array
+
+__all__ = ["plan", "pool", "summarise"]
+
+MAX_ARBORESCENCES = 8000
+MAX_EXACT_NODES = 90
+
+
+def arborescence_step(graph: Graph) -> Callable[[tuple[int, ...]], dict[Any, float]]:
+    """The law of one step of MC from a tuple of parents, for `raysim.coupling`."""
+    offsets, neighbours = graph.adjacency
+
+    def step(tree: tuple[int, ...]) -> dict[Any, float]:
+        root = tree.index(-1)
+        around = neighbours[offsets[root] : offsets[root + 1]].tolist()
+        law = {tree: 0.5 if around else 1.0}
+        for other in around:
+            moved = list(tree)
+            moved[root], moved[other] = other, -1
+            law[tuple(moved)] = 0.5 / len(around)
+        return law
+
+    return step
+
+
+def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
+    """MC_r is MC, watched only when the root is back in its place."""
+    if graph.nodes > MAX_EXACT_NODES:
+        return None
+    first = tuple(start.tolist())
+    try:
+        trees, matrix = transition_matrix(arborescence_step(graph), [first], MAX_ARBORESCENCES)
+    except InputError:
+        return None
+    is_home = np.array([tree[first.index(-1)] == -1 for tree in trees])
+    home, away = np.flatnonzero(is_home), np.flatnonzero(~is_home)
+    if not is_curve_affordable(len(home) ** 2, t):
+        return None
+    watched = matrix[home][:, home].toarray()
+    if len(away):
+        wandering = splu((sparse.eye_array(len(away)) - matrix[away][:, away]).tocsc())
+        watched += matrix[home][:, away] @ wandering.solve(matrix[away][:, home].toarray()).clip(0)
+    return distance_curve(watched, t, start=0, law=np.full(len(home), 1 / len(home)))
+
+
+def plan(
+    graph: Graph, seed: int, draws: int, lag: int | None, start: Any, root: Any, max_steps: int
+) -> Plan:
+    walks = Walks.on(graph, seed, start, root, lag or 0, True, max_steps)
+    timer: Sampler = walks
+    if lag is None:
+        wilson = replace(Wilson.on(graph, seed, walks.root), key=stream_key(seed, Stream.PARTNERS))
+        timer = ExactPartners(walks, wilson, "parent")
+    bound = None
+    if (means := mean_cover_times(graph)) is not None:
+        # Lemma 4.4 counts lazy steps, and a step of MC_r takes 2m / degree of them on average.
+        mean_steps = 4 * means.max() * graph.degrees[walks.root] / max(2 * graph.edges, 1)
+        bound = "Lemma 4.4 with Markov's inequality", lambda t: mean_steps / (t + 1)
+
+    def exact(t: Array) -> Array | None:
+        return _true_distances(graph, walks.starts[0], t)
+
+    remark = "" if bound else NO_BOUND
+    cost = 2 * (walks.cost(graph) if lag else cover_cost(graph))
+    coupling = Coupling(
+        timer, lag, cost, exact, bound, remark, "steps of MC_r", root_attribute(graph, walks.root)
+    )
+    return plan_mixing(coupling, draws, max_steps)
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    found = summarise_mixing(ds)
+    found.remarks.append(root_remark(ds))
+    return found

@@ -1,0 +1,133 @@
+"""`trees sample`: exact draws, by any of three methods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from raysim.core.errors import InputError
+from raysim.core.parameters import MAX_COUNT
+from raysim.engine.draws import SLICE_MOVES, draw_job
+from raysim.engine.job import State
+from raysim.graphs.graph import Graph
+from raysim.plans import Plan, draws_plan
+from raysim.results.summary_facts import Moments, Summary, blocks
+from raysim.trees.random_walks import (
+    TreeSampler,
+    parent_column,
+    root_position,
+    tree_dataset,
+    weight_chosen,
+)
+from raysim_kernels import Array
+from raysim_kernels.trees.samplers import cover, from_the_past, wilson
+
+RAREST_STEP = 1e-12
+SUMMARISED_NODES = 10**7  # over all the trees that a summary looks at
+
+
+def quick_root(graph: Graph) -> int:
+    """Wilson's walks take Σ degree(v) · resistance(v, root) steps, so grow from a central hub."""
+    if graph.weights is not None and graph.edges:
+        return int(
+            np.add.reduceat(
+                graph.weights / graph.weights.max(), graph.adjacency.offsets[:-1]
+            ).argmax()
+        )
+    hubs = np.flatnonzero(graph.degrees == graph.max_degree)
+    if len(hubs) == 1 or graph.is_regular:
+        return int(hubs[0])
+    # Of several, take the one nearest to four nodes that lie far from each other.
+    nearest, spread = graph.breadth_first([0]).depth, np.zeros(len(hubs))
+    for landmark in range(4):
+        depth = graph.breadth_first([nearest.argmax()]).depth
+        nearest = np.minimum(nearest, depth) if landmark else depth
+        spread += depth[hubs] ** 2.0
+    return int(hubs[spread.argmin()])
+
+
+def require_passable(graph: Graph, towards: int | None = None) -> None:
+    """Refuse weights that would keep a walk from this node, or from any, practically for ever."""
+    if (
+        graph.weights is None
+        or not graph.edges
+        or graph.weights.min() / graph.weights.max() > RAREST_STEP
+    ):
+        return
+    from scipy.sparse import csgraph
+
+    steps = graph.matrix().copy()
+    largest = np.repeat(np.maximum.reduceat(steps.data, steps.indptr[:-1]), graph.degrees)
+    steps.data[steps.data <= RAREST_STEP * largest] = 0
+    steps.eliminate_zeros()
+    if towards is None:
+        is_passable = csgraph.connected_components(steps, connection="strong")[0] == 1
+    else:
+        is_passable = len(csgraph.breadth_first_order(steps.T, towards)[0]) == graph.nodes
+    if not is_passable:
+        raise InputError(
+            f"parts of {graph.name} are joined only by edges {RAREST_STEP:g} times as heavy as "
+            "those beside them, which a random walk would never take; contract the heavy edges"
+        )
+
+
+@dataclass(frozen=True)
+class Wilson(TreeSampler):
+    grown_from: int
+
+    @classmethod
+    def on(cls, graph: Graph, seed: int, root: int) -> "Wilson":
+        wilson = cls(*cls.parts(graph, seed, root, weighted=True), quick_root(graph))
+        require_passable(graph, towards=wilson.grown_from)
+        return wilson
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        # With a small fixed degree a step is one look-up already, and first exits only add work.
+        is_fixed = isinstance(self.topology.degree, tuple)
+        exits = None if self.cumulative is None and is_fixed else state["exits"]
+        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
+        return wilson(self.topology, self.cumulative, exits, (self.grown_from, self.root), *run)
+
+
+class AldousBroder(TreeSampler):
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        run = self.key, first, self.walker(state), SLICE_MOVES, count, rows["parent"]
+        return cover(self.topology, self.cumulative, self.root, MAX_COUNT, *run, None, None)
+
+
+class FromThePast(TreeSampler):
+    def new_state(self) -> State:
+        return super().new_state() | {"mark": np.zeros(self.nodes, np.int64)}
+
+    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
+        return from_the_past(self.topology, self.cumulative, self.root, *run)
+
+
+def plan(
+    graph: Graph, seed: int, draws: int, method: str, root: str | None, weight: str | None
+) -> Plan:
+    position = root_position(graph, root)
+    sampler: TreeSampler
+    if method == "wilson":
+        sampler, cost = Wilson.on(graph, seed, position), 10 * graph.nodes
+    else:
+        kind = AldousBroder if method == "aldous-broder" else FromThePast
+        sampler, cost = kind(*kind.parts(graph, seed, position, weighted=True)), 100 * graph.nodes
+        require_passable(graph)
+    law = "with chance proportional to the product of the weights" if graph.weight else "uniform"
+    dataset = tree_dataset(graph, f"exact: independent spanning trees, {law}")
+    job = draw_job(sampler, parent_column(graph, draws), draws, cost)
+    return draws_plan(job, dataset, **weight_chosen(graph))
+
+
+def summarise(ds: xr.Dataset) -> Summary:
+    n, shares = ds.sizes["node"], []
+    looked_at = ds.parent[: max(SUMMARISED_NODES // n, 2)]
+    for trees in blocks(looked_at):
+        parents = (trees + n * np.arange(len(trees))[:, None])[trees >= 0]
+        degrees = np.bincount(parents, minlength=trees.size).reshape(trees.shape) + (trees >= 0)
+        shares.append((degrees == 1).mean(1))
+    label = "share of nodes that are leaves"
+    label += f" (first {len(looked_at):,} trees)" if len(looked_at) < len(ds.parent) else ""
+    return Summary([Moments.of(np.concatenate(shares)).mean_fact("leaf_share", label)])
