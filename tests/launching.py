@@ -84,10 +84,7 @@ class Launcher:
 
 def saved_work(output):
     with contextlib.suppress(raysim.InputError, OSError):
-        return sum(
-            x["ledger"]["work"]
-            for x in Checkpoint(Path(f"{output}.checkpoint"))._read("progress")[1]
-        )
+        return sum(x["work"] for x in Checkpoint(Path(f"{output}.checkpoint"))._read("progress")[2])
     return 0
 
 

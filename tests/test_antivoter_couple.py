@@ -8,6 +8,7 @@ import pytest
 import raysim
 from oracles import FIT, PAW, after_steps, errors_from, mean_absorption_times, p_value, spin_moves
 from raysim import antivoter
+from raysim.spins.rule import Antivoter
 from raysim_kernels.core.random import seeded
 from raysim_kernels.spins.coupled_step import step_spins
 
@@ -64,16 +65,21 @@ def test_the_default_start_is_the_worst_on_a_small_graph():
 
 def test_each_copy_alone_is_an_antivoter_chain():
     @numba.njit
-    def ends(topology, key, runs):
+    def ends(topology, rule, key, runs):
         found = np.zeros((3, runs), np.int64)
         for run in range(runs):
             x, y, differing, rng = np.zeros(4, np.int8), np.ones(4, np.int8), 4, seeded(key, run)
             for _ in range(7):
-                differing, rng = step_spins(topology, None, x, y, differing, rng)
+                differing, rng = step_spins(topology, rule, x, y, differing, rng)
             found[:, run] = (x << np.arange(4)).sum(), (y << np.arange(4)).sum(), differing
         return found
 
-    found = ends(raysim.load_graph(PAW).topology(), np.arange(3, dtype=np.uint64), 200_000)
+    found = ends(
+        raysim.load_graph(PAW).topology(),
+        Antivoter().for_kernels,
+        np.arange(3, dtype=np.uint64),
+        200_000,
+    )
     assert (np.bitwise_count(found[0] ^ found[1]) == found[2]).all()
     for copy, start in zip(found[:2], (0, 15), strict=True):
         assert p_value(copy.tolist(), after_steps(lambda x: spin_moves(PAW, x), start, 7)) > FIT

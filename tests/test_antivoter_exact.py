@@ -10,7 +10,7 @@ from raysim import antivoter
 from raysim.spins.exact_laws.solver import solve
 from raysim.spins.exact_laws.transitions import over_class_counts, over_colourings
 from raysim.spins.linear.correlations import correlations
-from raysim.spins.rule import Rule
+from raysim.spins.rule import Antivoter, Voter
 
 stein = antivoter.stein
 
@@ -78,7 +78,8 @@ def test_theorem_5_3_per_state_and_for_w():
 @pytest.mark.parametrize("mutation", [None, (0.02, 0.3)])
 @pytest.mark.parametrize("sizes", [(4, 4, 4), (1, 1, 1, 1, 2, 2, 2, 5), (2,) * 6, (1,) * 9])
 def test_class_counts_agree_with_enumeration_and_correlations(sizes, mutation):
-    graph, rule = raysim.load_graph(nx.complete_multipartite_graph(*sizes)), Rule(mutation)
+    graph = raysim.load_graph(nx.complete_multipartite_graph(*sizes))
+    rule = Voter(*mutation) if mutation else Antivoter()
     support = rule.support(graph)
     by_class, by_state = (
         solve(f(graph, rule), support)[0] for f in (over_class_counts, over_colourings)

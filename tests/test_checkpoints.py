@@ -1,17 +1,22 @@
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
+from hypothesis import given, settings, strategies
 
 import raysim
 from raysim.core.errors import Interrupted
-from raysim.engine import checkpoint, draws, ledger
+from raysim.core.tasks import declaration_of
+from raysim.engine import draws, ledger
 from raysim.engine.backends import in_process
 from raysim.engine.checkpoint import Checkpoint
+from raysim.engine.draws import DrawReplica
 from raysim.engine.job import Column, Rows
+from raysim.engine.migrations import recover_batch
 from raysim.engine.row_stores import Journal
 from raysim.spins.estimation.error_bars import ErrorBars
 
@@ -81,14 +86,14 @@ def test_a_run_stopped_just_after_publishing_is_tidied(folder, monkeypatch):
 
 
 def test_a_chunk_that_was_half_folded_in_is_not_saved(monkeypatch):
-    real = ledger.add_sums
+    real = ledger.gather
 
     def add_and_fail(totals, sums):
         real(totals, sums)
         raise MemoryError
 
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(ledger, "add_sums", add_and_fail)
+        patch.setattr(ledger, "gather", add_and_fail)
         raysim.antivoter.estimate("petersen", steps=1000, rng=1, output="x.nc")
     with pytest.raises(ValueError, match="HOST:PORT"):
         raysim.resume("x.nc", address="mistyped")
@@ -111,6 +116,7 @@ def groups(path):
 @pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.nc")), ids=lambda path: path.name)
 def test_format_1_results_open_and_their_checkpoints_finish_the_same(path, monkeypatch):
     """Error bars have been corrected since, and with them the rule that stops at a tolerance."""
+    monkeypatch.setattr(draws, "BATCH_MOVES", 1000)  # no cost guess of that release is needed
     assert raysim.summary(path)["seed"] == "1"
     stored = groups(path)
     if "tolerance" in stored["/"].attrs:
@@ -130,20 +136,47 @@ def test_format_1_results_open_and_their_checkpoints_finish_the_same(path, monke
 def test_a_run_keeps_its_batches_when_a_cost_guess_changes(task, monkeypatch):
     reference = task("petersen", draws=1000, rng=1)
     interrupted("x.nc", monkeypatch, task, "petersen", draws=1000, rng=1)
-    monkeypatch.setattr(draws, "SLICE_MOVES", 375)  # batches of 60 in place of 62
+    monkeypatch.setattr(draws, "BATCH_MOVES", 6000)  # batches of 60 in place of 62
     assert raysim.resume("x.nc").equals(reference)
 
 
-@pytest.mark.parametrize("task", [raysim.trees.sample, raysim.trees.estimate])
-def test_a_checkpoint_with_other_batches_is_refused_and_kept(task, monkeypatch):
-    """A checkpoint of 0.1.0 does not say how long its batches were."""
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(strategies.integers(0, 2**32))
+def test_the_batch_that_is_recovered_leaves_just_the_missing_draws(seed):
+    rng = np.random.default_rng(seed)
+    unit, total = int(rng.choice([1, 1, 4])), int(rng.integers(1, 200))
+    batch = unit * int(rng.integers(1, 40))
+    tracks = -(-total // batch)
+    opened, running, saved = int(rng.integers(tracks + 1)), {}, []
+    for track in range(opened):
+        first, length = track * batch, min(batch, total - track * batch)
+        if rng.random() < 0.5:
+            length = int(rng.integers(length + 1))
+            running[track] = {"next_draw": [first + length]} if length else {}
+        saved += [(first, length)] * (length > 0)
+    record = {"tracks": tracks, "opened": opened, "running": running}
+    record["work"] = sum(length for _, length in saved)
+    found = recover_batch(DrawReplica(None, {}, total, unit), record, saved)
+
+    made = [draw for first, length in saved for draw in range(first, first + length)]
+    for track in [*running, *range(opened, tracks)]:
+        first = running.get(track, {}).get("next_draw", [track * found])[0]
+        made += range(first, min((track + 1) * found, total))
+    assert sorted(made) == list(range(total)) and found % unit == 0
+
+
+def test_a_later_version_of_a_tasks_state_is_refused_and_an_earlier_one_upgraded(monkeypatch):
+    reference = raysim.trees.sample("petersen", rng=1)
+    declared, seen = declaration_of("trees.sample"), []
+    later = replace(declared.task, state_upgrades=[lambda record, *_: seen.append(record["work"])])
+    interrupted("old.nc", monkeypatch, raysim.trees.sample, "petersen", rng=1)
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint, "batch_of", lambda job: None)
-        interrupted("x.nc", monkeypatch, task, "petersen", draws=1000, rng=1)
-    with monkeypatch.context() as patch, pytest.raises(ValueError, match="splits the draws"):
-        patch.setattr(draws, "SLICE_MOVES", 375)
-        raysim.resume("x.nc")
-    assert raysim.resume("x.nc").equals(task("petersen", draws=1000, rng=1))
+        patch.setitem(vars(declared), "task", later)
+        interrupted("new.nc", monkeypatch, raysim.trees.sample, "petersen", rng=1)
+        interrupted("old.nc", monkeypatch, raysim.resume)
+        assert raysim.resume("old.nc").equals(reference) and len(seen) == 1 and seen[0] > 0
+    with pytest.raises(ValueError, match="a later raysim"):
+        raysim.resume("new.nc")
 
 
 def test_a_result_with_blank_rows_is_never_published(folder, monkeypatch):

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import raysim
 from raysim.cli import main
-from raysim.core.tasks import all_tasks
+from raysim.core.tasks import all_declarations
 from raysim.graphs.families import FAMILIES
 from raysim.running.experiment_files import presets, read_experiment
 
@@ -33,7 +33,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"ray", "numba", "xarray", "numpy"}
 
 
-@pytest.mark.parametrize("name", all_tasks())
+@pytest.mark.parametrize("name", all_declarations())
 def test_a_task_has_the_same_parameters_as_a_command_and_as_a_function(name):
     model, task = name.split(".")
     text, function = run(f"{model} {task} --help").output, getattr(getattr(raysim, model), task)

@@ -5,18 +5,21 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
+import matplotlib.image
 import msgpack
 import numpy as np
 import psutil
 import pytest
 import xarray as xr
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 import raysim
 from launching import HASTY, Launcher, actors, same_data
 from raysim.cli import main
-from raysim.core.tasks import all_tasks
+from raysim.core.tasks import all_declarations
 from raysim.engine.backends.choice import run_jobs
 from raysim.engine.checkpoint import _pack_array, _unpack_array
 from raysim.engine.chunks import Chunk, run_chunk
@@ -24,7 +27,7 @@ from raysim.engine.job import Job, Slice
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore
 from raysim.engine.signals import Signals
-from raysim.results.selections import saved_dimensions
+from raysim.results.opening import as_result, task_of
 
 pytestmark = [pytest.mark.usefixtures("local_ray"), pytest.mark.xdist_group("engine")]
 MUTATION = {"mutation": (0.02, 0.05)}
@@ -72,27 +75,29 @@ def call(name, graph="lollipop:4,5", **options):
 
 
 def test_every_simulation_is_listed_here():
-    assert {name for name in all_tasks() if not name.endswith("exact")} == set(SIMULATIONS)
+    assert {name for name in all_declarations() if not name.endswith("exact")} == set(SIMULATIONS)
 
 
 @pytest.mark.parametrize(("name", "parameters"), [*SIMULATIONS.items(), *OTHER_METHODS])
 def test_data_do_not_depend_on_where_a_run_pauses(name, parameters, monkeypatch):
     """Slices of a few moves, each its own chunk, with the state saved and read back between."""
     reference = call(name, **parameters, rng=1, workers=0)
+    pauses = []
 
     def through_a_checkpoint(replica, chunk, seconds):
         state = msgpack.unpackb(
             msgpack.packb(chunk.state, default=_pack_array), ext_hook=_unpack_array
         )
-        return run_chunk(replica, Chunk(chunk.case, chunk.track, chunk.stage, state), 0)
+        outcome = run_chunk(replica, Chunk(chunk.case, chunk.track, chunk.stage, state), 0)
+        pauses.append(not outcome.ended and not outcome.work)
+        return outcome
 
-    for module in [module for key, module in sys.modules.items() if key.startswith("raysim.")]:
-        for constant, value in ("SLICE_MOVES", 23), ("SLICE_WORK", 2000), ("SLICE_PARTICLES", 1):
-            if hasattr(module, constant):
-                monkeypatch.setattr(module, constant, value)
+    monkeypatch.setattr("raysim_kernels.core.resumable.SLICE_MOVES", 23)
+    monkeypatch.setattr("raysim.spins.estimation.chains.SLICE_WORK", 2000)
+    monkeypatch.setattr("raysim.spins.tails.forward.SLICE_PARTICLES", 1)
     monkeypatch.setattr("raysim.engine.backends.in_process.run_chunk", through_a_checkpoint)
     call(name, **parameters, rng=1, workers=0, output="x.nc")
-    assert same_data("x.nc", reference)
+    assert same_data("x.nc", reference) and any(pauses)
 
 
 @pytest.mark.smoke
@@ -102,13 +107,34 @@ def test_results_are_labelled_shown_plotted_and_merged(name):
     call(name, **SIMULATIONS[name], rng=2, workers=0, output="b.nc")
     for ds in first, raysim.merge(["a.nc", "b.nc"], output="c.nc"):
         assert all(ds[key].long_name for key in ds.variables)
-        assert all(ds[key].dims in saved_dimensions(key) for key in ds.data_vars)
+        assert set(as_result(ds).data_vars) == set(ds.data_vars)
         assert re.match("(exact|estimate): ", ds.exactness) and ds.task == name
         assert raysim.summary(ds)["graph"] == "lollipop:4,5"
     assert ds.seed == "1,2" and same_data("c.nc", raysim.merge([first, "b.nc"]))
     for dimension in {"draw", "chain"} & set(ds.dims):
         assert ds.sizes[dimension] == 2 * first.sizes[dimension]
-    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert 0.5 < matplotlib.image.imread("a.png")[..., :3].mean() < 0.998
+    for kind in task_of(first).figures(first):
+        ax = raysim.plot(first, kind, Figure().add_subplot())
+        assert ax.has_data() and "lollipop:4,5" in ax.get_title()
+
+
+@pytest.mark.parametrize("name", all_declarations())
+def test_a_result_that_lacks_a_variable_is_used_or_refused_by_name(name):
+    parameters = SIMULATIONS.get(
+        name, {"voter.exact": MUTATION, "colorings.exact": {"colors": 4}}.get(name, {})
+    )
+    whole, other = (call(name, **parameters, rng=seed, workers=0) for seed in (1, 2))
+    for key in whole.variables:
+        try:
+            part = as_result(whole.drop_vars(key))
+            raysim.summary(part)
+            for draw in task_of(part).figures(part).values():
+                draw(part, mock.MagicMock(**{"get_xlim.return_value": (0, 1)}))
+            if name in SIMULATIONS:
+                raysim.merge([other, part])
+        except raysim.InputError as error:
+            assert f"{key} is missing" in str(error)
 
 
 @pytest.mark.parametrize(

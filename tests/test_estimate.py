@@ -15,11 +15,11 @@ from oracles import (
     theorem_5_3,
 )
 from raysim import antivoter, voter
-from raysim.engine.job import Span, add_sums
-from raysim.spins.estimation.chains import Chains, Stepper, _take_sums
+from raysim.engine.job import Span, gather
+from raysim.spins.estimation.chains import Stepper, TallyingChains, _take_sums
 from raysim.spins.estimation.run_shape import Shape
 from raysim.spins.estimation.smoothing import stein_law
-from raysim.spins.rule import Rule
+from raysim.spins.rule import Antivoter, Voter
 
 
 def within_errors(ds, name, truth, errors=4.5):
@@ -80,12 +80,12 @@ def test_the_test_rejects_unweighted_edges_and_tallies_of_changes_only():
 def test_running_counts_equal_a_recount(graph):
     """After many steps, the tallies of one more are a(X) and b(X) of the lanes' actual states."""
     graph = raysim.load_graph(graph)
-    chains = Chains.on(graph, Rule(), 1, Shape(1, 64, 2), goals=(64 * 5000, 64 * 5001))
+    chains = TallyingChains.on(graph, Antivoter(), 1, Shape(1, 64, 2), goals=(64 * 5000, 64 * 5001))
     state = {}
     list(chains.advance(0, 0, state))
     kept = {name: array.copy() for name, array in state.items()}
     (last,) = chains.advance(0, 1, kept)
-    first, visits, a_sum, b_sum = chains.stepper.tallies(last.sums, 1)
+    first, visits, a_sum, b_sum = chains.stepper.tallies(last.outputs, 1)
     x = kept["colours"][:, None] >> np.arange(64, dtype=np.uint64) & 1
     u, v = graph.edge_ends()
     weight = graph.edges / graph.nodes * (1 / graph.degrees[u] + 1 / graph.degrees[v])
@@ -106,7 +106,13 @@ def test_variance_on_larger_graphs(graph):
 @pytest.mark.parametrize("mutation", [None, (0.1, 0.3)])
 def test_every_lane_is_a_true_chain_and_lanes_do_not_coalesce(mutation):
     graph, ends = raysim.load_graph(KITE), []
-    chains = Chains.on(graph, Rule(mutation), 4, Shape(4000, 64, 1), (4000 * 64, 4000 * 64 * 7))
+    chains = TallyingChains.on(
+        graph,
+        Voter(*mutation) if mutation else Antivoter(),
+        4,
+        Shape(4000, 64, 1),
+        (4000 * 64, 4000 * 64 * 7),
+    )
     for chain in range(4000):
         state = {}
         list(chains.advance(chain, 0, state))
@@ -130,7 +136,7 @@ def test_sums_stay_exact_at_the_longest_runs():
     value, count, totals = stepper.total_weight, 2**24, {}
     sums = np.array([[[count, count * (value % 2**32), count * (value >> 32)]], [[count, 0, 0]]])
     span = _take_sums(sums, 0, 0)
-    add_sums(totals, {0: Span(0, span.values * 2**26)})  # as after 10¹⁵ steps
+    gather(totals, {("tallies", 0): Span(0, span.values * 2**26)})  # as after 10¹⁵ steps
     _, visits, a_sum, b_sum = stepper.tallies(totals, 1)
     assert (visits.item(), a_sum.item(), b_sum.item()) == (2**50, 2**50 * stepper.edges, 0)
 

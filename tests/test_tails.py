@@ -4,8 +4,7 @@ import pytest
 
 import raysim
 from raysim import antivoter, voter
-from raysim.engine.job import span_floats
-from raysim.spins.tails.backward import Ancestries
+from raysim.spins.tails.backward import BackwardSystems
 from raysim.spins.tails.estimators import backward_law
 
 FLORENTINE = nx.florentine_families_graph()
@@ -99,9 +98,9 @@ def test_levels_out_of_reach_are_nan_and_not_wrong(monkeypatch):
 
 
 def backward_systems(graph, seed, particles, systems):
-    ancestries = Ancestries.on(raysim.load_graph(graph), seed, particles)
+    ancestries = BackwardSystems.on(raysim.load_graph(graph), seed, particles)
     last_slices = [list(ancestries.advance(k, 0, {}))[-1] for k in range(systems)]
-    return np.array([span_floats(piece.sums[k]) for k, piece in enumerate(last_slices)])
+    return np.array([piece.outputs["backward", k] for k, piece in enumerate(last_slices)])
 
 
 def backward_logs(graph, *arguments, **sizes):

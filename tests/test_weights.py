@@ -11,7 +11,7 @@ from scipy import sparse
 import raysim
 from raysim import load_graph, trees
 from raysim.cli import main
-from raysim.core.tasks import all_tasks
+from raysim.core.tasks import all_declarations
 
 pytestmark = pytest.mark.smoke
 UNEVEN = np.array([[0, 1, 2], [5, 0, 1], [2, 1, 0]])
@@ -95,7 +95,9 @@ def test_masked_entries_are_no_edges_and_infinite_ones_are_refused():
 
 
 @pytest.mark.parametrize(
-    "task", [x for x in all_tasks().values() if "weight" not in x.kinds], ids=lambda x: x.name
+    "task",
+    [x for x in all_declarations().values() if "weight" not in x.kinds],
+    ids=lambda x: x.name,
 )
 def test_a_task_that_cannot_use_weights_refuses_them(task):
     model, name = task.name.split(".")

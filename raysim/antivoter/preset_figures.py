@@ -1,22 +1,18 @@
-"""The antivoter model's figures, and those of its presets."""
-
-from collections.abc import Callable
+"""The figures of the antivoter model's presets."""
 
 import xarray as xr
 
-from raysim.plotting.panels import Axes, Panel, dress
-from raysim.plotting.sweeps import Study, column, draw_series, family, series
+from raysim.plotting.panels import Axes, Panel, Panels, dress
+from raysim.plotting.sweeps import column, draw_series, family, series
 from raysim.results.netcdf import cases_of
-from raysim.spins.figures import draw_papers_estimates, panels, quantile_panel
-
-__all__ = ["STUDIES", "panels"]
+from raysim.spins.figures import draw_papers_estimates, quantile_panel
 
 
-def _of_case(number: int, draw: Panel) -> Callable[[xr.DataTree, Axes], None]:
+def _of_case(number: int, draw: Panel) -> Panel:
     return lambda tree, ax: draw(cases_of(tree)[min(number, tree.sizes["case"] - 1)], ax)
 
 
-def _paper_figures() -> Study:
+def _paper_figures() -> Panels:
     three = draw_papers_estimates, quantile_panel("stein"), quantile_panel("frequency")
     return {f"figure-{k + 1}": _of_case(k // 3, three[k % 3]) for k in range(6)}
 
@@ -44,7 +40,7 @@ def _dress_gain(ax: Axes, x: str, title: str) -> None:
     dress(ax, x, "error of frequency / error of Stein", title, "upper left")
 
 
-def _coupling_times(coupling: str, theorem: str) -> Callable[[xr.DataTree, Axes], None]:
+def _coupling_times(coupling: str, theorem: str) -> Panel:
     def draw(tree: xr.DataTree, ax: Axes) -> None:
         for name, cases, style in series(
             tree, lambda x: family(x) if x.coupling == coupling else None
@@ -82,16 +78,8 @@ def _distances(tree: xr.DataTree, ax: Axes) -> None:
     ax.legend(loc="lower left", fontsize="x-small", ncols=2, edgecolor="none")
 
 
-STUDIES: dict[str, dict[str, Study]] = {
-    "antivoter.estimate": {
-        "huber-reinert": _paper_figures(),
-        "stein-gain": {"size": _gain_by_size, "length": _gain_by_length},
-    },
-    "antivoter.couple": {
-        "coupling-times": {
-            "complete": _coupling_times("complete", "5.1"),
-            "pair": _coupling_times("pair", "5.2"),
-        }
-    },
-    "antivoter.exact": {"multipartite-distance": {"distance": _distances}},
-}
+_GAINS: Panels = {"size": _gain_by_size, "length": _gain_by_length}
+_TIMES = {"complete": _coupling_times("complete", "5.1"), "pair": _coupling_times("pair", "5.2")}
+ESTIMATES = {"huber-reinert": _paper_figures(), "stein-gain": _GAINS}
+COUPLING_TIMES = {"coupling-times": _TIMES}
+DISTANCES: dict[str, Panels] = {"multipartite-distance": {"distance": _distances}}

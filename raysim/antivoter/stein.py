@@ -16,10 +16,11 @@ from raysim.core.errors import InputError
 from raysim.core.limits import MAX_NODES
 from raysim.core.parameters import parse_count
 from raysim.graphs.loading import load_graph
+from raysim.spins.distances import kolmogorov_distance, total_variation
 from raysim.spins.exact_laws.law_of_w import complete_log_law, law_method
 from raysim.spins.exact_laws.solver import solve
 from raysim.spins.exact_laws.transitions import over_fewest_states
-from raysim.spins.rule import Rule
+from raysim.spins.rule import Antivoter
 from raysim_kernels import Array
 
 __all__ = [
@@ -36,7 +37,7 @@ __all__ = [
 
 def complete_law(n: int) -> Array:
     """P(W = w) on the complete graph (Theorem 5.3)."""
-    return np.pad(np.exp(complete_log_law(parse_count("n", n, 3, MAX_NODES), Rule())), 1)
+    return np.pad(np.exp(complete_log_law(parse_count("n", n, 3, MAX_NODES), Antivoter())), 1)
 
 
 def _complete_rates(n: int) -> tuple[Array, Array]:
@@ -52,7 +53,7 @@ def birth_death_rates(graph: Any) -> tuple[Array, Array]:
     law they are means of 2b(X)/rn and 2a(X)/rn, and are 0 on levels that have no probability.
     """
     graph = load_graph(graph)
-    rule, n = Rule.on(graph, None), graph.nodes
+    rule, n = Antivoter().on(graph), graph.nodes
     if graph.is_complete:
         return _complete_rates(n)
     if law_method(graph, rule) is None:
@@ -85,7 +86,7 @@ def stein_solution(n: int, k: int) -> Array:
     k = parse_count("k", k, 0, n)
     f = np.zeros(n + 2)
     if 0 < k < n:
-        logs, w = complete_log_law(n, Rule()), np.arange(1, n - 1)
+        logs, w = complete_log_law(n, Antivoter()), np.arange(1, n - 1)
         up_to = np.logaddexp.accumulate(logs)[:-1]
         above = np.logaddexp.accumulate(logs[::-1])[::-1][1:]
         size = np.exp(logs[k - 1] + np.where(k <= w, above, up_to) - logs[:-1])
@@ -103,22 +104,3 @@ def multipartite_bound(classes: int, size: int) -> float:
     size = parse_count("size", size)
     n = parse_count("classes", classes, least=3) * size
     return solution_bound(n) * (2 * size * (n - size) + (size - 1) * n**2) / ((n - 1) * (n - size))
-
-
-def total_variation(law: Any, other: Any) -> float:
-    """Half the sum of the absolute differences."""
-    return float(np.abs(np.asarray(law) - np.asarray(other)).sum() / 2)
-
-
-def kolmogorov_distance(law: Any) -> float:
-    """The distance of Theorem 5.4, between W standardised and the normal law.
-
-    The theorem's constant is unspecified, so this is the distance itself and not a bound.
-    """
-    from scipy.special import ndtr
-
-    mass = np.asarray(law, float)
-    w = np.arange(len(mass))
-    centred = w - mass @ w
-    normal, after = ndtr(centred / np.sqrt(mass @ centred**2)), mass.cumsum()
-    return float(max(np.abs(after - normal).max(), np.abs(after - mass - normal).max()))

@@ -7,16 +7,18 @@ from typing import Any
 
 import click
 
-from raysim.cli.common import AS_JSON, Program, dashed, given, report, shared_options
+from raysim.cli.common import AS_JSON, Program, given, options_of, report
 from raysim.cli.task_commands import model_group
 from raysim.core.messages import printable, quietly
-from raysim.core.tasks import MODELS, GraphOptions, all_tasks
+from raysim.core.options import GraphOptions, Options
+from raysim.core.tasks import MODELS, all_declarations
 from raysim.version import __version__
 
+RESUMING = "workers", "address", "force", "quiet"
 ADJUSTABLE = {
-    name: kind
-    for task in all_tasks().values()
-    for name, kind in task.kinds.items()
+    name: options_of(declared.parameters, [name])[0]
+    for declared in all_declarations().values()
+    for name, kind in declared.kinds.items()
     if kind.adjustable
 }
 SET = click.Option(
@@ -42,7 +44,7 @@ def main() -> None:
     """
 
 
-@main.command(params=[*shared_options(), SET, AS_JSON])
+@main.command(params=[*options_of(Options), SET, AS_JSON])
 @click.argument("experiment", required=False)
 @click.option("--list", "list_presets", is_flag=True, help="List the presets.")
 def run(
@@ -71,16 +73,7 @@ def run(
     report(found.run(), found.keys["output"], as_json)
 
 
-@main.command(
-    params=[
-        *shared_options(["workers", "address", "force", "quiet"]),
-        *(
-            click.Option([f"--{dashed(name)}"], metavar=kind.metavar, help=kind.help)
-            for name, kind in ADJUSTABLE.items()
-        ),
-        AS_JSON,
-    ]
-)
+@main.command(params=[*options_of(Options, RESUMING), *ADJUSTABLE.values(), AS_JSON])
 @click.argument("output")
 def resume(output: str, as_json: bool, **options: Any) -> None:
     """Finish an interrupted run.
@@ -92,7 +85,7 @@ def resume(output: str, as_json: bool, **options: Any) -> None:
     report(resuming.resume(output, **given(options)), output, as_json)
 
 
-@main.command(params=[*shared_options(["force"]), AS_JSON])
+@main.command(params=[*options_of(Options, ["force"]), AS_JSON])
 @click.argument("results", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="FILE", help="NetCDF file to write.")
 def merge(results: tuple[str, ...], output: str | None, force: bool | None, as_json: bool) -> None:
@@ -111,20 +104,20 @@ def show(result: str, as_json: bool) -> None:
     report(result, result, as_json)
 
 
-@main.command(params=shared_options(["force"]))
+@main.command(params=options_of(Options, ["force"]))
 @click.argument("result")
 @click.option("-o", "--output", metavar="FILE", help="PNG, SVG or PDF. [default: RESULT as .png]")
 @click.option("--kind", metavar="NAME", help="Draw only this figure; a wrong name lists them.")
 def plot(result: str, output: str | None, kind: str | None, force: bool | None) -> None:
     """Save the figures of a result file."""
     from raysim.plotting.plot import save_figures
-    from raysim.results.summary import as_result
+    from raysim.results.opening import as_result
 
     opened = as_result(result)
     save_figures(opened, Path(output or Path(result).with_suffix(".png")), kind, bool(force))
 
 
-@main.command(params=[*shared_options(GraphOptions.__annotations__), AS_JSON])
+@main.command(params=[*options_of(GraphOptions), AS_JSON])
 @click.argument("source", metavar="GRAPH")
 @click.option("--weight", metavar="NAME", help="Read these weights; a zero is a missing edge.")
 def graph(source: str, as_json: bool, **options: Any) -> None:
@@ -148,7 +141,7 @@ def graph(source: str, as_json: bool, **options: Any) -> None:
     click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
 
 
-@main.command(params=[*shared_options(["rng", "workers", "force"]), SET])
+@main.command(params=[*options_of(Options, ["rng", "workers", "force"]), SET])
 @click.argument("experiment")
 @click.option(
     "--address",

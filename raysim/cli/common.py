@@ -3,41 +3,34 @@
 import json
 import sys
 from collections.abc import Iterable
+from dataclasses import MISSING
 from typing import Any
 
 import click
 
 from raysim.core.errors import InputError, Interrupted, RunError
 from raysim.core.messages import printable
-from raysim.core.tasks import FLAGS, OPTION_HELP
+from raysim.core.parameters import Parameters, parse_flag
 
 SPELLINGS = {"rng": ["--seed"], "output": ["-o", "--output"], "quiet": ["-q", "--quiet"]}
-METAVARS = {
-    "output": "FILE",
-    "plot": "FILE",
-    "address": "HOST:PORT",
-    "format": "NAME",
-    "repeats": "sum|mean",
-}
 AS_JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print the summary as JSON.")
 
 
-def dashed(name: str) -> str:
-    return name.replace("_", "-")
-
-
-def shared_options(names: Iterable[str] = OPTION_HELP) -> list[click.Parameter]:
-    """Each is None unless it is given."""
-    return [
-        click.Option(
-            [*SPELLINGS.get(name, [f"--{dashed(name)}"]), name],
-            is_flag=name in FLAGS,
-            default=None,
-            metavar=METAVARS.get(name, "N"),
-            help=OPTION_HELP[name].replace(", or in Python a NumPy generator", ""),
-        )
-        for name in names
-    ]
+def options_of(parameters: type[Parameters], names: Iterable[str] = ()) -> list[click.Parameter]:
+    """For these parameters, or else for all. Each is None unless it is given."""
+    options: list[click.Parameter] = []
+    for name in names or parameters.kinds:
+        kind, default = parameters.kinds[name], parameters.defaults[name]
+        spelling = SPELLINGS.get(name, [f"--{name.replace('_', '-')}"])
+        help = kind.help.replace(", or in Python a NumPy generator", "")
+        if is_flag := kind.parse is parse_flag:
+            spelling = spelling if default is False else [f"{spelling[0]}/--no-{spelling[0][2:]}"]
+        else:
+            shown = f"{default:,}" if isinstance(default, int) else default
+            help += {None: "", MISSING: "  [required]"}.get(default, f"  [default: {shown}]")
+        looks: dict[str, Any] = {"is_flag": is_flag, "metavar": kind.metavar or None, "help": help}
+        options.append(click.Option([*spelling, name], default=None, **looks))
+    return options
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,48 +7,39 @@ from typing import Any
 
 import click
 
-from raysim.cli.common import AS_JSON, dashed, given, report, shared_options
+from raysim.cli.common import AS_JSON, given, options_of, report
 from raysim.core.messages import quietly
-from raysim.core.parameters import parse_flag
-from raysim.core.tasks import REQUIRED, Task, all_tasks
+from raysim.core.options import Options
+from raysim.core.tasks import Declaration, all_declarations
 
 GRAPH_HELP = "GRAPH is a family such as torus:33,33 (see `raysim graph --help`), or a file."
 
 
-def _option(task: Task, name: str) -> click.Option:
-    kind, default = task.kinds[name], task.defaults[name]
-    if kind.parse is parse_flag:
-        spelling = f"--{dashed(name)}" + f"/--no-{dashed(name)}" * (default is not False)
-        return click.Option([spelling], is_flag=True, default=None, help=kind.help)
-    shown = f"{default:,}" if isinstance(default, int) else default
-    suffix = {None: "", REQUIRED: "  [required]"}.get(default, f"  [default: {shown}]")
-    return click.Option([f"--{dashed(name)}"], metavar=kind.metavar, help=kind.help + suffix)
-
-
-def _command(task: Task) -> click.Command:
+def _command(declared: Declaration) -> click.Command:
     def run(graph: str, as_json: bool, **values: Any) -> None:
         options = given(values)
-        parameters = task.check({name: options.pop(name) for name in task.kinds if name in options})
+        asked = declared.parameters.parse(options, declared.name)
 
         from raysim.results.output_files import free_name
         from raysim.running.launch import launch_task
 
         with quietly(options.get("quiet", False)):
-            options["output"] = options.get("output") or free_name(task.name, Path(graph).stem)
-        report(launch_task(task, graph, parameters, options), options["output"], as_json)
+            options["output"] = options.get("output") or free_name(declared.name, Path(graph).stem)
+        report(launch_task(declared, graph, asked, options), options["output"], as_json)
 
-    own = [_option(task, name) for name in task.kinds]
+    options = [*options_of(declared.parameters), *options_of(Options), AS_JSON]
     return click.Command(
-        task.name.partition(".")[2],
+        declared.name.partition(".")[2],
         callback=run,
-        params=[click.Argument(["graph"]), *own, *shared_options(), AS_JSON],
-        help=f"{task.help}\n\n{GRAPH_HELP}",
-        short_help=task.help.partition("\n")[0],
+        params=[click.Argument(["graph"]), *options],
+        help=f"{declared.help}\n\n{GRAPH_HELP}",
+        short_help=declared.help.partition("\n")[0],
     )
 
 
 def model_group(model: str) -> click.Group:
-    tasks = [task for task in all_tasks().values() if task.name.startswith(f"{model}.")]
+    commands = [
+        _command(x) for name, x in all_declarations().items() if name.startswith(f"{model}.")
+    ]
     about = inspect.getdoc(import_module(f"raysim.{model}")) or ""
-    commands = [_command(task) for task in tasks]
     return click.Group(model, commands, help=about, short_help=about.partition("\n")[0])

@@ -4,15 +4,13 @@ Colours are 0..k−1, and Δ is the largest degree.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from raysim.core.parameters import assignment, choice, count, fraction
-from raysim.core.tasks import Draws, GraphLike, Lag, Options, task
-from raysim.running.python_calls import call_task
+from raysim.colorings.parameters import Couple, Mixing, Sample, Walk, WithColors
+from raysim.core.tasks import Task
+from raysim.running.python_calls import task
 
 if TYPE_CHECKING:
-    import xarray as xr
-
     from raysim.colorings.one_step_laws import contraction, coupled_step, glauber_step
 
 __all__ = [
@@ -26,43 +24,6 @@ __all__ = [
     "walk",
 ]
 
-MAX_COLORS = 10**8
-Colors = Annotated[int, count("Number of colours, k.", most=MAX_COLORS)]
-Method = Annotated[
-    str | None,
-    choice(
-        "All are exact; by default the likely fastest.",
-        "lists",
-        "bounding",
-        "rejection",
-        may_differ=True,
-    ),
-]
-Sweeps = Annotated[
-    int | None,
-    count("Sweeps in the first block of coupling from the past.", most=10**6, may_differ=True),
-]
-WorkLimit = Annotated[
-    int | None,
-    count("Stop the run, keeping its checkpoint, if one draw needs more updates.", adjustable=True),
-]
-Steps = Annotated[int | None, count("Updates in each draw.", least=0)]
-Epsilon = Annotated[
-    float | None,
-    fraction("Run until Theorem 4.9 guarantees this distance to uniform; 0.01 by default."),
-]
-Lanes = Annotated[
-    int, count("Draws that share one update order; 1 makes all independent.", most=64)
-]
-Start = Annotated[Any, assignment("The colouring at the start.", "greedy")]
-OtherStart = Annotated[
-    Any, assignment("Start of the second copy; by default every colour plus one.", "greedy")
-]
-Coupling = Annotated[str, choice("That of Theorem 4.8, or of 4.9.", "identity", "jerrum")]
-MaxSteps = Annotated[
-    int | None, count("Give up on a pair after this many steps; by default 100 nk(1 + ln n).")
-]
-
 
 def __getattr__(name: str) -> Any:
     if name in ("contraction", "coupled_step", "glauber_step"):
@@ -70,17 +31,8 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-@task("raysim.colorings.tasks.sample")
-def sample(
-    graph: GraphLike,
-    *,
-    colors: Colors,
-    draws: Draws = 100,
-    method: Method = None,
-    sweeps: Sweeps = None,
-    work_limit: WorkLimit = None,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Sample)
+def sample() -> Task[Sample]:
     """Exactly uniform proper colourings.
 
     Success is guaranteed for k > 3Δ. With fewer colours the draws are still exact, but the run
@@ -91,22 +43,13 @@ def sample(
     >>> raysim.colorings.sample("petersen", colors=10, draws=5, rng=1).color.shape
     (5, 10)
     """
-    how = {"method": method, "sweeps": sweeps, "work_limit": work_limit}
-    return call_task(sample, graph, options, colors=colors, draws=draws, **how)
+    from raysim.colorings.tasks.sample import TASK
+
+    return TASK
 
 
-@task("raysim.colorings.tasks.walk")
-def walk(
-    graph: GraphLike,
-    *,
-    colors: Colors,
-    draws: Draws = 64,
-    steps: Steps = None,
-    epsilon: Epsilon = None,
-    lanes: Lanes = 64,
-    start: Start = "greedy",
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Walk)
+def walk() -> Task[Walk]:
     """Colourings after a run of Glauber dynamics.
 
     With neither steps nor epsilon, the run has Theorem 4.9's length for ε = 0.01, and the result
@@ -117,22 +60,13 @@ def walk(
     >>> raysim.colorings.walk("cycle:5", colors=5, epsilon=0.01, rng=1).attrs["steps"]
     156
     """
-    run = {"steps": steps, "epsilon": epsilon, "lanes": lanes, "start": start}
-    return call_task(walk, graph, options, colors=colors, draws=draws, **run)
+    from raysim.colorings.tasks.walk import TASK
+
+    return TASK
 
 
-@task("raysim.colorings.tasks.couple")
-def couple(
-    graph: GraphLike,
-    *,
-    colors: Colors,
-    draws: Draws = 1000,
-    coupling: Coupling = "jerrum",
-    start: Start = "greedy",
-    other_start: OtherStart = None,
-    max_steps: MaxSteps = None,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Couple)
+def couple() -> Task[Couple]:
     """Coupling times of Glauber dynamics, beside Theorems 4.8 and 4.9.
 
     Examples
@@ -141,12 +75,13 @@ def couple(
     >>> bool(ds.met.all() and ds.coupling_time.mean() < ds.bound)
     True
     """
-    run = {"coupling": coupling, "start": start, "other_start": other_start, "max_steps": max_steps}
-    return call_task(couple, graph, options, colors=colors, draws=draws, **run)
+    from raysim.colorings.tasks.couple import TASK
+
+    return TASK
 
 
-@task("raysim.colorings.tasks.exact")
-def exact(graph: GraphLike, *, colors: Colors, **options: Unpack[Options]) -> "xr.Dataset":
+@task(WithColors)
+def exact() -> Task[WithColors]:
     """The number of proper colourings of a small or narrow graph.
 
     Gives log_count and the attribute `count`; and, if they are few, every colouring.
@@ -156,20 +91,13 @@ def exact(graph: GraphLike, *, colors: Colors, **options: Unpack[Options]) -> "x
     >>> raysim.colorings.exact("petersen", colors=3).attrs["count"]
     120
     """
-    return call_task(exact, graph, options, colors=colors)
+    from raysim.colorings.tasks.exact import TASK
+
+    return TASK
 
 
-@task("raysim.colorings.tasks.mixing")
-def mixing(
-    graph: GraphLike,
-    *,
-    colors: Colors,
-    draws: Draws = 1000,
-    lag: Lag = None,
-    start: Start = "greedy",
-    max_steps: MaxSteps = None,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Mixing)
+def mixing() -> Task[Mixing]:
     """An upper bound on the distance to uniform after t updates.
 
     Gives tv_upper(t) by coupling with exact draws where those are sure to finish, and otherwise
@@ -181,5 +109,6 @@ def mixing(
     >>> bool(ds.tv_exact[-1] < ds.tv_upper[-1] < ds.tv_bound[-1])
     True
     """
-    run = {"draws": draws, "lag": lag, "start": start, "max_steps": max_steps}
-    return call_task(mixing, graph, options, colors=colors, **run)
+    from raysim.colorings.tasks.mixing import TASK
+
+    return TASK

@@ -1,16 +1,20 @@
 """Figures of colourings and of their coupling times."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
-from matplotlib import colormaps
 
+from raysim.methods.coupling_times import time_figures
 from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
-from raysim.plotting.panels import Axes, Panel, count_panel, draw_mixing, dress, times_panel
-from raysim.plotting.sweeps import Study, column, draw_series, series
+from raysim.plotting.panels import Axes, Panels, count_panel, dress
+from raysim.plotting.sweeps import column, draw_series, series
 from raysim.results.netcdf import cases_of
 
 
 def draw_colouring(ds: xr.Dataset, ax: Axes) -> None:
+    from matplotlib import colormaps
+
     edges = edge_positions(ds) if "edge_u" in ds else np.zeros((0, 2), int)
     points, colours = layout(ds, edges), ds.color[0].values
     shades = (
@@ -23,37 +27,18 @@ def draw_colouring(ds: xr.Dataset, ax: Axes) -> None:
     dress(ax, "", "", f"{ds.graph}: the first colouring, with {ds.colors} colours")
 
 
-def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
-    if task == "colorings.mixing":
-        return {"mixing": draw_mixing}
-    found: dict[str, Panel] = {"coloring": draw_colouring} if "color" in ds else {}
-    found |= {"coupling-time": times_panel("coupling_time")} if "coupling_time" in ds else {}
-    return found or {"count": count_panel}
+def colouring_figures(ds: xr.Dataset) -> Panels:
+    found: Panels = {"coloring": draw_colouring} if "color" in ds else {}
+    return found | (time_figures(ds) if "coupling_time" in ds else {}) or {"count": count_panel}
 
 
-def _times_by_colours(tree: xr.DataTree, ax: Axes) -> None:
+def draw_times_by_colours(tree: xr.DataTree, ax: Axes) -> None:
     for name, cases, style in series(tree, lambda case: case.coupling):
-        draw_series(ax, tree, cases, "colors", "mean_coupling_time", f"{name} coupling", **style)
+        line = partial(draw_series, ax, tree, cases, "colors", color=style["color"])
+        line("mean_coupling_time", f"{name} coupling", **style)
         label = f"{name}: lower bound, as some pairs did not meet"
-        draw_series(
-            ax,
-            tree,
-            cases,
-            "colors",
-            "mean_coupling_time_at_least",
-            label,
-            **style | {"marker": "^", "mfc": "none", "ls": "", "ms": 7},
-        )
-        draw_series(
-            ax,
-            tree,
-            cases,
-            "colors",
-            "sharper_bound",
-            f"{name}: path coupling bound",
-            color=style["color"],
-            ls="--",
-        )
+        line("mean_coupling_time_at_least", label, marker="^", mfc="none", ls="", ms=7)
+        line("sharper_bound", f"{name}: path coupling bound", ls="--")
     first = cases_of(tree)[0]
     for multiple in 2, 3:
         ax.axvline(multiple * first.max_degree, color="grey", lw=0.8, ls=":")
@@ -62,8 +47,3 @@ def _times_by_colours(tree: xr.DataTree, ax: Axes) -> None:
         )
     ax.set(yscale="log", xticks=np.unique(column(tree, "colors")))
     dress(ax, "colours, k", "mean coupling time (updates)", first.graph, "upper right")
-
-
-STUDIES: dict[str, dict[str, Study]] = {
-    "colorings.couple": {"coloring-coupling": {"times": _times_by_colours}}
-}

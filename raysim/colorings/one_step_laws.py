@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from raysim.colorings import MAX_COLORS
+from raysim.colorings.parameters import MAX_COLORS
 from raysim.core.errors import InputError, unknown
 from raysim.core.parameters import parse_count
 from raysim.coupling import Contraction, worst_contraction

@@ -1,7 +1,6 @@
 """Refusing what cannot fit, before it is allocated."""
 
 import math
-import os
 import shutil
 from pathlib import Path
 
@@ -21,13 +20,6 @@ def prefixed(value: float, gap: str = "") -> str:
 
 def size_text(size: float) -> str:
     return prefixed(size, " ") + "B"
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def require_memory(size: float, what: str, remedy: str) -> None:

@@ -1,15 +1,15 @@
-"""Kinds of parameter. Python, the command line and TOML all check values through these."""
+"""Parameters and their kinds, through which Python, the command line and TOML all check values."""
 
 import json
 import math
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, dataclass, fields
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self, cast, dataclass_transform, get_args
 
 from raysim.core.errors import InputError, unknown
 
@@ -27,6 +27,32 @@ class Kind:
     is_list: bool = False  # one value is a list, so that a sweep is a list of lists
     may_differ: bool = False  # between runs that are merged
     adjustable: bool = False  # it cannot alter the data, so a resumed run may change it
+    names_a_node: bool = False  # so that merged runs must label their nodes alike
+    reads_graph: bool = False  # it is a keyword of `load_graph`
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class Parameters:
+    """A subclass is a frozen dataclass, whose fields are annotated with their kinds."""
+
+    kinds: ClassVar[dict[str, Kind]]
+    defaults: ClassVar[dict[str, Any]]  # MISSING where a value is required
+
+    def __init_subclass__(cls) -> None:
+        declared = fields(cast(Any, dataclass(frozen=True, kw_only=True)(cls)))
+        cls.kinds = {x.name: get_args(x.type)[1] for x in declared}
+        cls.defaults = {x.name: x.default for x in declared}
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], task: str = "") -> Self:
+        """From those of the given values that are its own."""
+        values = {}
+        for name, kind in cls.kinds.items():
+            if (value := given.get(name, cls.defaults[name])) is MISSING:
+                raise InputError(f"{task} needs {name} (--{name} {kind.metavar}). {kind.help}")
+            is_unset = value is None and cls.defaults[name] is None
+            values[name] = None if is_unset else kind.parse(name, value)
+        return cls(**values)
 
 
 def parse_count(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
@@ -87,8 +113,12 @@ def flag(help: str, **traits: bool) -> Kind:
     return Kind(help, "", parse_flag, **traits)
 
 
-def text(help: str, metavar: str) -> Kind:
-    return Kind(help, metavar, lambda name, value: str(value))
+def text(help: str, metavar: str, **traits: bool) -> Kind:
+    return Kind(help, metavar, lambda name, value: str(value), **traits)
+
+
+def file(help: str, as_path: Callable[[Any], Path]) -> Kind:
+    return Kind(help, "FILE", lambda name, value: as_path(value))
 
 
 def _node_value(name: str, value: Any, least: int) -> int:

@@ -1,6 +1,7 @@
-"""The memory that this process may still take."""
+"""The cores and the memory that this process may use."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -46,3 +47,10 @@ def _room_in_ulimits() -> Iterator[int]:
 def free_memory() -> int:
     rooms = [int(psutil.virtual_memory().available), *_room_in_groups(), *_room_in_ulimits()]
     return max(min(rooms), 0)
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

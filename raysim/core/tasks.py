@@ -1,142 +1,96 @@
-"""Declaring a task. Its typed function is the declaration: the command and TOML keys follow."""
+"""What a task is, and the list of all tasks. docs/extending.md has a whole example."""
 
-import inspect
-import os
-import textwrap
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib import import_module
-from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from raysim.core.errors import InputError, unknown
-from raysim.core.parameters import Kind, count
+from raysim.core.errors import unknown
+from raysim.core.parameters import Kind, Parameters
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from raysim.engine.checkpoint import Record
+    from raysim.engine.job import Job, Outputs
+    from raysim.graphs.graph import Graph
+    from raysim.plotting.panels import Panels
+    from raysim.results.selections import Variables
+    from raysim.results.summary_facts import Summary
+    from raysim_kernels import Array
 
 MODELS = ("antivoter", "voter", "trees", "colorings")
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-GraphLike: TypeAlias = Any  # whatever `load_graph` takes
-PathLike: TypeAlias = str | os.PathLike[str]
-Draws = Annotated[int, count("Number of independent draws.", most=10**13, may_differ=True)]
-MaxSteps = Annotated[int, count("Give up on a pair that has not met after this many steps.")]
-Lag = Annotated[
-    int | None,
-    count("Couple with a copy from the same start, this many steps behind, not an exact draw."),
-]
-
-
-class GraphOptions(TypedDict, total=False):
-    largest_component: bool
-    undirected: bool
-    repeats: str | None
-    format: str | None
-    index: int | None
-
-
-class RunOptions(TypedDict, total=False):
-    output: PathLike | None
-    force: bool
-    restart: bool
-    plot: PathLike | None
-    workers: int | None
-    address: str | None
-    quiet: bool
-
-
-class Options(GraphOptions, RunOptions, total=False):
-    """The keywords that every task takes."""
-
-    rng: Any
-
-
-OPTION_HELP = {
-    "rng": "Seed: a whole number, or in Python a NumPy generator. Drawn and recorded if absent.",
-    "largest_component": "Keep only the graph's largest connected component.",
-    "undirected": "Treat the arcs of a directed graph as edges.",
-    "repeats": "How to join different weights on a pair that is listed both ways: sum or mean.",
-    "format": "Format of the graph file, if the guess is wrong.",
-    "index": "Which graph of a file that holds several, counting from 0.",
-    "output": "NetCDF file to write.",
-    "force": "Overwrite a result or a figure that you have named.",
-    "restart": "Discard the checkpoint of an unfinished run with this output.",
-    "plot": "Also save a figure: PNG, SVG or PDF.",
-    "workers": "Number of Ray actors; 0 runs in this process. By default, long jobs use all cores.",
-    "address": "Run on this Ray cluster. The default is RAY_ADDRESS, if set.",
-    "quiet": "Show no progress and no notes.",
-}
-FLAGS = frozenset(name for name, kind in Options.__annotations__.items() if kind is bool)
-REQUIRED = inspect.Parameter.empty
+Asked = TypeVar("Asked", bound=Parameters, contravariant=True)
 
 
 @dataclass(frozen=True)
-class Task:
-    name: str  # such as "antivoter.sample"
-    help: str
-    kinds: dict[str, Kind]
-    defaults: dict[str, Any]
-    module: str
+class Plan:
+    """What a task makes of one case, before any work is done."""
+
+    # The result less its streamed columns, or how to make it from the outputs and other columns.
+    result: xr.Dataset | Callable[[Outputs, dict[str, Array]], xr.Dataset]
+    job: Job | None = None  # None if there is nothing to simulate
+    chosen: dict[str, Any] = field(default_factory=dict)  # values for parameters left unset
+    memory: int = 0  # bytes needed, beyond the job's columns
+
+    def dataset(self, outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
+        return self.result(outputs, columns) if callable(self.result) else self.result
+
+
+@dataclass(frozen=True)
+class Task(Generic[Asked]):
+    """All that the rest of raysim knows of a task."""
+
+    plan: Callable[[Graph, int, Asked], Plan]  # from the graph, the seed and the parameters
+    variables: Variables
+    summarise: Callable[[xr.Dataset], Summary]
+    figures: Callable[[xr.Dataset], Panels]
+    preset_figures: Mapping[str, Panels] = field(default_factory=dict)  # of whole sweeps, by name
+    simulates: bool = True
+    # Draws are merged end to end, and this gives the rest. An attribute set to None is dropped.
+    merge: Callable[[Sequence[xr.Dataset]], xr.Dataset] | None = None
+    renumbered: tuple[str, ...] = ()  # variables that number groups of draws within a run
+    upgrade_result: Callable[[xr.Dataset], xr.Dataset] = lambda ds: ds  # from any earlier release
+    # Step k brings a checkpoint's progress from version k of the task's state to version k + 1.
+    state_upgrades: Sequence[Callable[[Record, Graph, Asked], None]] = ()
 
     @property
-    def code(self) -> Any:
-        """The module that does the work, imported late. See docs/extending.md for its functions."""
-        return import_module(self.module)
-
-    def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """All the task's parameters, parsed, with defaults for those not given."""
-        for name in given.keys() - self.kinds.keys():
-            raise unknown(f"parameter of {self.name}", name, self.kinds)
-        values = {}
-        for name, kind in self.kinds.items():
-            value = given.get(name, self.defaults[name])
-            if value is REQUIRED:
-                raise InputError(f"{self.name} needs {name} (--{name} {kind.metavar}). {kind.help}")
-            is_unset = value is None and self.defaults[name] is None
-            values[name] = None if is_unset else kind.parse(name, value)
-        return values
+    def state_version(self) -> int:
+        return 1 + len(self.state_upgrades)
 
 
-_declared: dict[str, Task] = {}
+@dataclass(frozen=True)
+class Declaration:
+    """What the command line can know of a task without importing anything heavy."""
+
+    name: str  # such as "antivoter.sample"
+    help: str
+    parameters: type[Parameters]
+    load: Callable[[], Task[Any]]
+
+    @cached_property
+    def task(self) -> Task[Any]:
+        return self.load()
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return self.parameters.kinds
 
 
-def name_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+DECLARED: dict[str, Declaration] = {}  # filled by `@task`, as each model is imported
 
 
-def task(module: str) -> Callable[[Function], Function]:
-    """Declare a function in a model's package as a task, whose work is done by `module`."""
-
-    def declare(function: Function) -> Function:
-        signature = inspect.signature(function)
-        graph, *own, _ = signature.parameters.values()
-        kinds = {parameter.name: get_args(parameter.annotation)[1] for parameter in own}
-        description, heading, examples = (inspect.getdoc(function) or "").partition("Examples\n")
-        defaults = {parameter.name: parameter.default for parameter in own}
-        name = name_of(function)
-        _declared[name] = Task(name, description.strip(), kinds, defaults, module)
-
-        # Spell the shared options out for help() and for notebooks.
-        plain = [parameter.replace(annotation=parameter.annotation.__origin__) for parameter in own]
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        shared = [
-            inspect.Parameter(key, keyword, default=False if key in FLAGS else None)
-            for key in OPTION_HELP
-        ]
-        vars(function)["__signature__"] = signature.replace(parameters=[graph, *plain, *shared])
-        helps = {"graph": "A family such as 'torus:33,33', a file, or a graph object."}
-        helps |= {key: kind.help for key, kind in kinds.items()} | OPTION_HELP
-        listing = "".join(f"{k}\n{textwrap.indent(text, '    ')}\n" for k, text in helps.items())
-        function.__doc__ = f"{description}Parameters\n----------\n{listing}\n{heading}{examples}"
-        return function
-
-    return declare
-
-
-def all_tasks() -> dict[str, Task]:
+@cache
+def all_declarations() -> dict[str, Declaration]:
     for model in MODELS:
         import_module(f"raysim.{model}")
-    return _declared
+    return DECLARED
 
 
-def find_task(name: object) -> Task:
-    if (found := all_tasks().get(str(name).replace(" ", "."))) is None:
-        raise unknown("task", name, _declared)
+def declaration_of(name: object) -> Declaration:
+    if (found := all_declarations().get(str(name).replace(" ", "."))) is None:
+        raise unknown("task", name, DECLARED)
     return found

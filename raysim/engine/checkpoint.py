@@ -4,22 +4,25 @@ import contextlib
 import hashlib
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgpack
 import numpy as np
 
 from raysim.core.errors import InputError
-from raysim.engine.draws import batch_of, has_these_batches, in_batches
-from raysim.engine.job import Job
+from raysim.engine.draws import DrawReplica
+from raysim.engine.job import Job, Outputs, Span
 from raysim.engine.ledger import Ledger
+from raysim.engine.migrations import from_format_1, recover_batch
 from raysim.engine.row_stores import Journal
 
-FORMAT = 1
+FORMAT = 2
+TOO_NEW = "was written by a later raysim; upgrade to resume it"
 SUFFIX = ".checkpoint"  # of the folder, after the name of its result
 ARRAY = 1  # msgpack extension code
+Record: TypeAlias = dict[str, Any]  # plain values and arrays, under keys that the format fixes
 
 
 def _pack_array(array: Any) -> Any:
@@ -50,54 +53,91 @@ class Checkpoint:
         self.folder = folder
         self.run_id = secrets.token_hex(16)
         self._saved: list[tuple[Ledger, Journal]] = []
+        self._state_version = 1
 
     def exists(self) -> bool:
         return any((self.folder / name).exists() for name in ("request", "progress"))
 
-    def begin(self, request: dict[str, Any], jobs: Sequence[Job]) -> list[Ledger]:
+    def begin(self, request: Record, jobs: Sequence[Job], state_version: int) -> list[Ledger]:
         self._write("request", request)
-        return self._track([(self._journal(k, job), job, None) for k, job in enumerate(jobs)])
+        return self.restore(jobs, state_version, lambda number, record: None)
 
-    def read_request(self) -> dict[str, Any]:
-        self.run_id, request = self._read("request")
+    def read_request(self) -> Record:
+        _, self.run_id, request = self._read("request")
         return dict(request)
 
-    def restore(self, jobs: Sequence[Job]) -> list[Ledger]:
-        """The ledgers as last saved, for the jobs rebuilt from `read_request`."""
-        if not (self.folder / "progress").exists():  # stopped before the first save
-            return self._track([(self._journal(k, job), job, None) for k, job in enumerate(jobs)])
-        run_id, saved = self._read("progress")
-        if len(saved) == len(jobs):
-            jobs = [in_batches(job, x.get("batch")) for job, x in zip(jobs, saved, strict=True)]
-        shapes = [entry["shape"] for entry in saved]
-        if run_id != self.run_id or shapes != [self._shape(job) for job in jobs]:
-            raise self._refusal("progress", "belongs to another run than the request beside it")
-        parts = []
-        for case, (job, entry) in enumerate(zip(jobs, saved, strict=True)):
-            journal = self._journal(case, job, *entry["journal"])
-            if not journal.is_intact():
-                raise self._refusal(journal.path.name, "is damaged or missing")
-            ledger = entry["ledger"]
-            if not has_these_batches(job, ledger["opened"], ledger["running"], ledger["work"]):
-                raise self._refusal("progress", "splits the draws otherwise than this raysim does")
-            parts.append((journal, job, ledger))
-        return self._track(parts)
+    def restore(
+        self, jobs: Sequence[Job], state_version: int, upgrade: Callable[[int, Record], None]
+    ) -> list[Ledger]:
+        """The ledgers as last saved. `upgrade` brings a job's record to this state version."""
+        journals = [Journal(self.folder / f"rows-{k}", job.columns) for k, job in enumerate(jobs)]
+        ledgers = list(map(Ledger, jobs, journals))
+        if (self.folder / "progress").exists():  # or else it stopped before the first save
+            version, run_id, records = self._read("progress")
+            if run_id != self.run_id or len(records) != len(jobs):
+                raise self._refusal("progress", "belongs to another run than the request beside it")
+            for number, record in enumerate(
+                map(from_format_1, records) if version == 1 else records
+            ):
+                if record["state_version"] > state_version:
+                    raise InputError(f"{self.folder / 'progress'} {TOO_NEW}")
+                upgrade(number, record)
+                ledgers[number] = self._ledger(jobs[number], journals[number], record)
+        self._saved, self._state_version = list(zip(ledgers, journals, strict=True)), state_version
+        return ledgers
+
+    def _ledger(self, job: Job, journal: Journal, record: Record) -> Ledger:
+        journal.length, journal.crc = record["journal"]
+        if not journal.is_intact():
+            raise self._refusal(journal.path.name, "is damaged or missing")
+        if isinstance(job.replica, DrawReplica):  # it keeps its batches, whatever they would be now
+            if not (
+                batch := record["batch"] or recover_batch(job.replica, record, journal.spans())
+            ):
+                raise self._refusal("progress", "does not match the draws that were saved")
+            job = job.replica.job(batch)
+        if (job.tracks, job.stages) != (record["tracks"], record["stages"]):
+            raise self._refusal("progress", "splits the work otherwise than this raysim does")
+        outputs: Outputs = {
+            (name, number): values if start is None else Span(start, values)
+            for name, number, start, values in record["outputs"]
+        }
+        return Ledger(
+            job,
+            journal,
+            stage=record["stage"],
+            outputs=outputs,
+            work=record["work"],
+            opened=record["opened"],
+            running=record["running"],
+            waiting=record["waiting"],
+        )
+
+    def _record(self, ledger: Ledger, journal: Journal) -> Record:
+        job = ledger.job
+        return {
+            "state_version": self._state_version,
+            "tracks": job.tracks,
+            "stages": job.stages,
+            "batch": job.replica.batch if isinstance(job.replica, DrawReplica) else None,
+            "journal": [journal.length, journal.crc],
+            "stage": ledger.stage,
+            "opened": ledger.opened,
+            "running": ledger.running,
+            "waiting": ledger.waiting,
+            "work": ledger.work,
+            "outputs": [
+                [*key, x.start, x.values] if isinstance(x, Span) else [*key, None, x]
+                for key, x in ledger.outputs.items()
+            ],
+        }
 
     def save(self) -> None:
         if any(ledger.is_torn for ledger, _ in self._saved):
             return  # the last checkpoint is the last good one
         for _, journal in self._saved:
             journal.sync()
-        entries = [
-            {
-                "shape": self._shape(ledger.job),
-                "batch": batch_of(ledger.job),
-                "journal": [journal.length, journal.crc],
-                "ledger": ledger.snapshot(),
-            }
-            for ledger, journal in self._saved
-        ]
-        self._write("progress", entries)
+        self._write("progress", [self._record(*saved) for saved in self._saved])
 
     def require_complete(self) -> None:
         """Once the work has ended: no draw may be missing from the result, or be in it twice."""
@@ -110,20 +150,6 @@ class Checkpoint:
         for pattern in ("progress*", "request*", "rows-*"):
             for path in self.folder.glob(pattern):
                 path.unlink()
-
-    def _track(self, parts: Sequence[tuple[Journal, Job, Any]]) -> list[Ledger]:
-        self._saved = [
-            (Ledger.restore(job, journal, saved) if saved else Ledger(job, journal), journal)
-            for journal, job, saved in parts
-        ]
-        return [ledger for ledger, _ in self._saved]
-
-    def _journal(self, case: int, job: Job, length: int = 0, crc: int = 0) -> Journal:
-        return Journal(self.folder / f"rows-{case}", job.columns, length, crc)
-
-    @staticmethod
-    def _shape(job: Job) -> list[int]:
-        return [job.tracks, job.stages, job.work]
 
     def _refusal(self, name: str, fault: str) -> InputError:
         return InputError(
@@ -142,15 +168,15 @@ class Checkpoint:
         draft.replace(self.folder / name)
         sync_folder(self.folder)
 
-    def _read(self, name: str) -> tuple[str, Any]:
+    def _read(self, name: str) -> tuple[int, str, Any]:
         path = self.folder / name
         data = memoryview(path.read_bytes() if path.is_file() else b"")
         if hashlib.sha256(data[32:]).digest() != data[:32]:
             raise self._refusal(name, "is damaged or missing")
         version, *rest = msgpack.unpackb(data[32:], ext_hook=_unpack_array, strict_map_key=False)
         if version > FORMAT:
-            raise InputError(f"{path} was written by a later raysim; upgrade to resume it")
-        return rest[0], rest[1]
+            raise InputError(f"{path} {TOO_NEW}")
+        return version, rest[0], rest[1]
 
 
 def checkpoint_folder(path: Path) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from raysim.core.errors import RunError
-from raysim.engine.job import Replica, Rows, State, Totals, add_sums
+from raysim.engine.job import Outputs, Replica, Rows, State, gather
 
 CHUNK_BYTES = 8 * 2**20
 
@@ -25,7 +25,7 @@ class Outcome:
     ended: bool = False  # the track has reached the end of its stage
     work: int = 0
     rows: Rows | None = None
-    sums: Totals = field(default_factory=dict)
+    outputs: Outputs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def run_chunk(replica: Replica, chunk: Chunk, seconds: float) -> Outcome | Failu
     try:
         for piece in replica.advance(chunk.track, chunk.stage, outcome.state):
             outcome.work += piece.work
-            add_sums(outcome.sums, piece.sums)
+            gather(outcome.outputs, piece.outputs)
             if piece.rows:
                 parts.append(piece.rows)
                 size += sum(array.nbytes for array in piece.rows.arrays.values())

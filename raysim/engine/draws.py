@@ -2,38 +2,39 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from raysim.engine.chunks import CHUNK_BYTES
-from raysim.engine.job import Column, Job, Rows, Slice, State, Totals
+from raysim.engine.job import Column, Job, Outputs, Rows, Slice, State
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 
-SLICE_MOVES = 2**22  # a sampler's budget for one slice, in moves of some nanoseconds each
+BATCH_MOVES = 2**26  # which repay a message
 
 
 class Sampler(Protocol):
     def new_state(self) -> State:
         """Room for a draw in progress."""
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        """Work for one slice on `count` draws from number `first`, and say how many are done.
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        """Work for one slice, put the finished draws into `rows`, and say how many they are."""
 
-        Finished draws go into `rows`; an unfinished one stays in `state`.
-        """
-
-    def take_sums(self, state: State) -> Totals:
-        """Hand over, and forget, any sums gathered in `state`."""
+    def take_outputs(self, state: State) -> Outputs:
+        """Hand over, and forget, anything else that has been gathered in `state`."""
         return {}
 
 
 @dataclass(frozen=True)
 class DrawReplica:
+    """Track t is the t-th batch of draws."""
+
     sampler: Sampler
     columns: dict[str, Column]
     draws: int
-    batch: int
+    multiple: int  # of which a batch is one
+    batch: int = 0
 
     def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
         if not state:
@@ -44,13 +45,15 @@ class DrawReplica:
             for name, column in self.columns.items()
         }
         while first < stop:
-            done = self.sampler.draw(first, stop - first, state, room)
+            done = self.sampler.draw(Quota(first, stop - first, state), room)
             state["next_draw"][0] += done
-            finished = {name: array[:done] for name, array in room.items()}
-            yield Slice(
-                done, Rows(first, finished) if room else None, self.sampler.take_sums(state)
-            )
+            rows = Rows(first, {name: array[:done] for name, array in room.items()})
+            yield Slice(done, rows if room else None, self.sampler.take_outputs(state))
             first, room = first + done, {name: array[done:] for name, array in room.items()}
+
+    def job(self, batch: int) -> Job:
+        tracks = -(-self.draws // batch)
+        return Job(replace(self, batch=batch), tracks, self.draws, "draws", self.columns)
 
 
 def draw_job(
@@ -59,38 +62,14 @@ def draw_job(
     """Split draws of roughly `cost` moves each into batches. The split cannot alter the draws.
 
     Batches are many enough to keep a cluster busy, long enough to repay a message, and small enough
-    to fit in a chunk. Their length is a multiple of `multiple`.
+    to fit in a chunk.
     """
-    worth_sending = min(int(16 * SLICE_MOVES / cost), draws // 16)
+    worth_sending = min(int(BATCH_MOVES / cost), draws // 16)
     row_bytes = sum(column.row_bytes for column in columns.values())
     batch = min(max(draws // 4096, worth_sending), CHUNK_BYTES // row_bytes if row_bytes else draws)
-    batch = max(batch // multiple, 1) * multiple
-    return in_batches(
-        Job(DrawReplica(sampler, columns, draws, 0), 0, draws, "draws", columns), batch
-    )
+    return DrawReplica(sampler, columns, draws, multiple).job(max(batch // multiple, 1) * multiple)
 
 
-def batch_of(job: Job) -> int | None:
-    """The draws in each track, if the job is made of draws."""
-    return job.replica.batch if isinstance(job.replica, DrawReplica) else None
-
-
-def in_batches(job: Job, batch: int | None) -> Job:
-    """The same draws, with this many in each track. A resumed run keeps the split that it had."""
-    if batch is None or not isinstance(job.replica, DrawReplica):
-        return job
-    return replace(job, replica=replace(job.replica, batch=batch), tracks=-(-job.work // batch))
-
-
-def has_these_batches(job: Job, opened: int, running: dict[int, State], done: int) -> bool:
-    """Whether tracks that have come so far have made `done` draws, when split as this job is."""
-    if (batch := batch_of(job)) is None:
-        return True
-    left = 0
-    for track, state in running.items():
-        first, stop = track * batch, min((track + 1) * batch, job.work)
-        reached = int(state["next_draw"][0]) if state else first
-        if not first <= reached <= stop:
-            return False
-        left += stop - reached
-    return done + left == min(opened * batch, job.work)
+def draw_column(draws: int, long_name: str, dtype: Any = np.int64, streamed: bool = True) -> Column:
+    """One number for each draw."""
+    return Column(("draw",), (draws,), dtype, long_name, streamed=streamed)

@@ -2,26 +2,20 @@
 
 A job is a number of independent *tracks*: chains, or batches of draws. A replica advances a track
 in *slices* of some milliseconds, each a pure function of the seed, the track's number and the
-state before it. Slices give rows, which go to fixed positions, and integer sums, which commute.
-So the data cannot depend on who ran which slice, when, or how often it was retried.
+state before it. Slices give rows, which go to fixed positions, and named outputs, which
+commute. So the data cannot depend on who ran which slice, when, or how often.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from raysim_kernels import Array
 
-State: TypeAlias = dict[str, Array]
-Parts = TypeVar("Parts", bound=NamedTuple)
-
-
-def parts_of(state: State, kind: type[Parts]) -> Parts:
-    """The arrays of a state as the named tuple that a kernel takes."""
-    return kind._make(state[name] for name in kind._fields)
+State: TypeAlias = dict[str, Array]  # the keys are part of the checkpoint format
 
 
 @dataclass
@@ -44,24 +38,23 @@ class Span:
         self.values[other.start - self.start : other.stop - self.start] += other.values
 
 
-def float_span(values: Array) -> Span:
-    """Floating-point values as sums, which is exact for a key that is given only once."""
-    return Span(0, values.view(np.int64))
+# By name and by a number, such as a chain's. Spans add up; an array is given only once.
+Outputs: TypeAlias = dict[tuple[str, int], Span | Array]
 
 
-def span_floats(span: Span) -> Array:
-    return span.values.view(float)
-
-
-Totals: TypeAlias = dict[int, Span]
-
-
-def add_sums(totals: Totals, sums: Totals) -> None:
-    for key, span in sums.items():
-        if key in totals:
-            totals[key].add(span)
+def gather(outputs: Outputs, more: Outputs) -> None:
+    for key, part in more.items():
+        if not isinstance(part, Span):
+            outputs[key] = part.copy()
+        elif isinstance(total := outputs.get(key), Span):
+            total.add(part)
         else:
-            totals[key] = Span(span.start, span.values.copy())
+            outputs[key] = Span(part.start, part.values.copy())
+
+
+def named(outputs: Outputs, name: str) -> dict[int, Any]:
+    """The outputs of this name, in the order of their numbers."""
+    return {key[1]: outputs[key] for key in sorted(outputs) if key[0] == name}
 
 
 @dataclass
@@ -79,7 +72,7 @@ class Rows:
 class Slice:
     work: int = 0
     rows: Rows | None = None
-    sums: Totals = field(default_factory=dict)
+    outputs: Outputs = field(default_factory=dict)
 
 
 class Replica(Protocol):
@@ -100,7 +93,7 @@ class Column:
     dtype: Any
     long_name: str
     binary: bool = False  # only 0 and 1, so that a checkpoint may keep one bit for each
-    streamed: bool = True  # it goes straight to the result; otherwise the task's `finish` gets it
+    streamed: bool = True  # it goes straight to the result; otherwise the plan's `result` gets it
 
     @property
     def row_bytes(self) -> int:
@@ -120,4 +113,4 @@ class Job:
     columns: dict[str, Column] = field(default_factory=dict)
     # All tracks end a stage before any begins the next, and `enough` may then end the job.
     stages: int = 1
-    enough: Callable[[Totals], bool] = lambda totals: False
+    enough: Callable[[Outputs], bool] = lambda outputs: False

@@ -17,7 +17,7 @@ SAVE_SECONDS = 10.0
 ATTEMPTS = 5  # in a row, for one chunk
 
 
-class Pool(Protocol):
+class Backend(Protocol):
     """Somewhere to run chunks."""
 
     @property
@@ -54,17 +54,17 @@ class Reducer:
     def tracks_left(self) -> int:
         return len(self._ready) + self._in_flight + self._unopened
 
-    def drive(self, pool: Pool, until: Callable[[], bool] = lambda: False) -> None:
+    def drive(self, backend: Backend, until: Callable[[], bool] = lambda: False) -> None:
         """Run to the end, or until told to stop with nothing in flight."""
         while self.tracks_left and (self._in_flight or not until()):
             with self._signals.held():
-                self._open_tracks(4 * pool.size)
-            while self._ready and pool.has_room():
+                self._open_tracks(4 * backend.size)
+            while self._ready and backend.has_room():
                 case, track = self._ready.popleft()
                 ledger = self.ledgers[case]
-                pool.submit(Chunk(case, track, ledger.stage, ledger.running[track]))
+                backend.submit(Chunk(case, track, ledger.stage, ledger.running[track]))
                 self._in_flight += 1
-            for chunk, result in pool.collect(self.tracks_left):
+            for chunk, result in backend.collect(self.tracks_left):
                 with self._signals.held():
                     self._take(chunk, result)
             self._show(self.work)

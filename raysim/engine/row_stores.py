@@ -6,7 +6,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -63,10 +63,9 @@ class Journal:
     `length` bytes stay good whatever happens later.
     """
 
-    def __init__(self, path: Path, columns: dict[str, Column], length: int = 0, crc: int = 0):
+    def __init__(self, path: Path, columns: dict[str, Column]) -> None:
         self.path, self.columns = path, columns
-        self.length, self.crc = length, crc
-        self._synced = length
+        self.length = self.crc = self._synced = 0
 
     def append(self, rows: Rows) -> None:
         crc = self.crc
@@ -96,16 +95,19 @@ class Journal:
                 crc = zlib.crc32(file.read(min(left, 2**22)), crc)
         return crc == self.crc
 
-    def has_every_row_once(self) -> bool:
-        spans = []
+    def spans(self) -> list[tuple[int, int]]:
+        """The first row and the length of each block, sorted."""
+        spans: list[Any] = []
         if self.length:
             with self.path.open("rb") as file:
                 while file.tell() < self.length:
                     spans.append(span := HEADER.unpack(file.read(HEADER.size)))
                     size = sum(stored_bytes(column, span[1]) for column in self.columns.values())
                     file.seek(size, os.SEEK_CUR)
-        spans.sort()
-        rows = max((column.shape[0] for column in self.columns.values()), default=0)
+        return sorted(spans)
+
+    def has_every_row_once(self) -> bool:
+        spans, rows = self.spans(), max((x.shape[0] for x in self.columns.values()), default=0)
         return [*(first for first, _ in spans), rows] == [0, *map(sum, spans)]
 
     def blocks(self) -> Iterator[Rows]:

@@ -15,6 +15,10 @@ from raysim_kernels.graphs.searches import breadth_first, search
 from raysim_kernels.graphs.topology import Topology
 
 MAX_COMPILED_DEGREE = 8
+RECORD = (  # the keys of a graph in a checkpoint, in the order of its fields
+    *("name", "labels", "stored", "classes", "weights", "weight", "literal_labels"),
+    *("loops_dropped", "duplicates_merged", "nodes_dropped", "is_family"),
+)
 
 
 class Adjacency(NamedTuple):
@@ -225,17 +229,18 @@ class Graph:
 
     def to_record(self) -> dict[str, Any]:
         """Plain values and numeric arrays, for a checkpoint."""
-        record = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return record | {
-            "labels": list(self.labels) if self.labels.dtype == object else self.labels
-        }
+        labels = list(self.labels) if self.labels.dtype == object else self.labels
+        values = self.name, labels, self.stored, self.classes, self.weights, self.weight
+        counts = self.loops_dropped, self.duplicates_merged, self.nodes_dropped
+        return dict(
+            zip(RECORD, (*values, self.literal_labels, *counts, self.is_family), strict=True)
+        )
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Graph":
-        labels, stored = record["labels"], record["stored"]
+        name, labels, stored, *rest = (record[key] for key in RECORD)
         labels = np.array(labels, object) if isinstance(labels, list) else labels
-        arrays: dict[str, Any] = {"labels": labels, "stored": stored and Adjacency(*stored)}
-        return cls(**record | arrays)
+        return cls(name, labels, stored and Adjacency(*stored), *rest)
 
 
 def find_classes(adjacency: Adjacency) -> Array | None:

@@ -1,16 +1,19 @@
 """What every model's `couple` task shares: times that may be cut off, and their summary."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from raysim.engine.draws import Sampler, draw_job
+from raysim.engine.draws import Sampler, draw_column, draw_job
 from raysim.engine.job import Column, Job, State
-from raysim.results.summary_facts import Fact, Moments, Summary, blocks
+from raysim.plotting.panels import Panels, times_panel
+from raysim.results.standard_errors import blocks
+from raysim.results.summary_facts import Fact, Summary, mean_fact, scalar_facts
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 
+TIMES = "coupling_time(draw) met(draw)"
 EXACT_TIMES = "exact: independent draws from the law of the time; their mean is an estimate"
 
 
@@ -24,15 +27,15 @@ class _Censored(Sampler):
     def new_state(self) -> State:
         return self.timer.new_state()
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        done = self.timer.draw(first, count, state, rows)
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        done = self.timer.draw(quota, rows)
         times = rows["coupling_time"][:done]
         rows["met"][:done] = times <= self.max_steps
         np.minimum(times, self.max_steps, out=times)
         return done
 
 
-def meeting_job(
+def coupling_job(
     timer: Sampler,
     draws: int,
     max_steps: int,
@@ -43,8 +46,8 @@ def meeting_job(
 ) -> Job:
     long_name = f"{what}, or max_steps where that came first"
     columns = {
-        "coupling_time": Column(("draw",), (draws,), np.int64, long_name, streamed=streamed),
-        "met": Column(("draw",), (draws,), bool, "whether the copies met", streamed=streamed),
+        "coupling_time": draw_column(draws, long_name, streamed=streamed),
+        "met": draw_column(draws, "whether the copies met", bool, streamed),
     }
     return draw_job(_Censored(timer, max_steps), columns | more, draws, cost)
 
@@ -53,20 +56,19 @@ def count_unmet(ds: xr.Dataset) -> int:
     return sum(int((~block).sum()) for block in blocks(ds.met))
 
 
-def summarise_meetings(ds: xr.Dataset, what: str = "coupling time") -> Summary:
+def summarise_times(ds: xr.Dataset, what: str = "coupling time") -> Summary:
     """The mean, or only a lower bound on it if some pairs did not meet, and the theory's bounds."""
-    times, unmet = Moments.of(ds.coupling_time), count_unmet(ds)
+    name, label = "mean_coupling_time", f"mean {what}"
     remarks = [str(ds.attrs["remark"])] if "remark" in ds.attrs else []
-    if unmet:
-        facts = [times.mean_fact("mean_coupling_time_at_least", f"lower bound on the mean {what}")]
+    if unmet := count_unmet(ds):
+        name, label = f"{name}_at_least", f"lower bound on the {label}"
         remarks.append(
             "Some runs had not met at max_steps. They count as meeting just then, so the true mean "
             "is larger, and may be infinite."
         )
-    else:
-        facts = [times.mean_fact("mean_coupling_time", f"mean {what}")]
-    for name, values in ds.data_vars.items():
-        if not values.dims and math.isfinite(values) and not str(name).endswith("_se"):
-            error = float(ds[f"{name}_se"]) if f"{name}_se" in ds else None
-            facts.append(Fact(str(name), values.long_name, float(values), error))
+    facts = [mean_fact(ds.coupling_time, name, label), *scalar_facts(ds, ds.data_vars)]
     return Summary([*facts, Fact("unmet", "runs that did not meet", unmet)], remarks)
+
+
+def time_figures(ds: xr.Dataset) -> Panels:
+    return {"coupling-time": times_panel("coupling_time")}

@@ -8,6 +8,7 @@ import numpy as np
 from raysim.engine.draws import Sampler
 from raysim.engine.job import State
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 
 BLOCK_VALUES = 2**14  # of the partners that are drawn ahead
 OWN = "partner "  # marks the exact sampler's part of the state
@@ -28,18 +29,17 @@ class ExactPartners(Sampler):
         state: State = self.timer.new_state()
         return state | own | {"starts": starts, "waiting": np.zeros(1, np.int64)}
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        state = quota.state
         starts, waiting = state["starts"], int(state["waiting"][0])
         if not waiting:
             own = {name.removeprefix(OWN): x for name, x in state.items() if name.startswith(OWN)}
-            room = starts[1 : 1 + count]
-            unused = np.zeros(len(room), np.int64)
-            into = {self.column: room, "coupling_time": unused}
-            state["waiting"][0] = self.exact.draw(first, len(room), own, into)
+            room = starts[1 : 1 + quota.draws]
+            into = {self.column: room, "coupling_time": np.zeros(len(room), np.int64)}
+            state["waiting"][0] = self.exact.draw(Quota(quota.first, len(room), own), into)
             return 0
         timer = replace(self.timer, starts=starts[: 1 + waiting])
-        times = {"coupling_time": rows["coupling_time"][:waiting]}
-        done: int = timer.draw(first, waiting, state, times)
+        done: int = timer.draw(replace(quota, draws=waiting), rows)
         starts[1 : 1 + waiting - done] = starts[1 + done : 1 + waiting]
         state["waiting"] -= done
         return done

@@ -14,11 +14,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import xarray as xr
 
+from raysim.core.errors import InputError
+from raysim.core.tasks import Asked, Plan, Task
 from raysim.engine.draws import Sampler
-from raysim.engine.job import Totals
-from raysim.methods.coupling_times import count_unmet, meeting_job
-from raysim.plans import Plan
-from raysim.results.summary_facts import Z_95, Fact, Summary, share_error
+from raysim.engine.job import Outputs
+from raysim.graphs.graph import Graph
+from raysim.methods.coupling_times import TIMES, count_unmet, coupling_job
+from raysim.plotting.panels import draw_mixing
+from raysim.results.selections import Variables, sorted_by
+from raysim.results.standard_errors import Z_95, share_error
+from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import Variable, column_variables, variable
 from raysim_kernels import Array
 
@@ -87,9 +92,9 @@ def upper_bound(times: Array, met: Array, lag: int | None, t: Array) -> dict[str
 def plan_mixing(coupling: Coupling, draws: int, max_steps: int) -> Plan:
     other = "lagged" if coupling.lag else "stationary"
     what = f"coupled {coupling.unit} until the chain met its {other} copy"
-    job = meeting_job(coupling.timer, draws, max_steps, coupling.cost, what, streamed=False)
+    job = coupling_job(coupling.timer, draws, max_steps, coupling.cost, what, streamed=False)
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         times = columns["coupling_time"]
         is_lagged = coupling.lag and columns["met"].any()
         last = np.sort(times[columns["met"]] if is_lagged else times)[-FEW:][0]
@@ -107,17 +112,17 @@ def plan_mixing(coupling: Coupling, draws: int, max_steps: int) -> Plan:
         ds.attrs |= coupling.attributes
         return ds.assign_attrs({"remark": coupling.remark} if coupling.remark else {})
 
-    return Plan(finish, job, {"lag": coupling.lag, "max_steps": max_steps})
+    return Plan(result, job, {"lag": coupling.lag, "max_steps": max_steps})
 
 
-def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def _merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     longest = max(runs, key=lambda run: int(run.t[-1]))
     times, met = (np.concatenate([run[name] for run in runs]) for name in ("coupling_time", "met"))
     curves = longest.drop_dims("draw").drop_attrs(deep=False).drop_encoding()
     return curves.assign(upper_bound(times, met, longest.attrs.get("lag"), longest.t.values))
 
 
-def summarise(ds: xr.Dataset) -> Summary:
+def summarise_mixing(ds: xr.Dataset) -> Summary:
     facts, unmet = [], count_unmet(ds)
     curves = {"upper": ("the bound's 95% band", ds.tv_upper + Z_95 * ds.tv_upper_se)}
     curves |= {"exact": ("true distance", ds.tv_exact)} if "tv_exact" in ds else {}
@@ -154,3 +159,16 @@ def _lag_remark(ds: xr.Dataset, unmet: int) -> str:
         "Both copies had the same start, so the bound misses a trap that holds the chain for "
         "far longer than draws × lag."
     )
+
+
+def _from_time_zero(ds: xr.Dataset) -> xr.Dataset:
+    if (ds := sorted_by(ds, "t")).t[0] > 0:
+        raise InputError("this needs the curve from t = 0; pass it without selecting any t")
+    return ds
+
+
+def mixing_task(plan: Callable[[Graph, int, Asked], Plan]) -> Task[Asked]:
+    variables = Variables(
+        f"tv_upper±(t) {TIMES}", "tv_exact(t) tv_bound(t)", in_order=_from_time_zero
+    )
+    return Task(plan, variables, summarise_mixing, lambda ds: {"mixing": draw_mixing}, merge=_merge)

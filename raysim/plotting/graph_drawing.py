@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.collections import LineCollection
 
 from raysim.core.errors import InputError
 from raysim.graphs.families import seeded_igraph
 from raysim.plotting.panels import Axes, plain
+from raysim.results.selections import labels_along
 from raysim_kernels import Array
 
 MAX_LAID_OUT_NODES = 50_000
@@ -17,7 +17,7 @@ MAX_NAMED_NODES = 40
 
 
 def edge_positions(ds: xr.Dataset) -> Array:
-    nodes = ds.indexes["node"]
+    nodes = labels_along(ds, "node")
     return np.column_stack([nodes.get_indexer(ds[end].values) for end in ("edge_u", "edge_v")])
 
 
@@ -43,6 +43,8 @@ def layout(ds: xr.Dataset, edges: Array) -> Array:
 
 
 def draw_edges(ax: Axes, points: Array, edges: Array, scale: float = 1.0, **style: Any) -> Any:
+    from matplotlib.collections import LineCollection
+
     width = scale * float(np.clip(30 / np.sqrt(len(points)), 0.15, 2))
     lines = LineCollection(points[edges], linewidths=width, rasterized=len(edges) > 20_000, **style)  # type: ignore[arg-type]
     ax.add_collection(lines)

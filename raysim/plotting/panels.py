@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
-from matplotlib.figure import Figure
 
 from raysim.core.messages import printable
-from raysim.results.summary_facts import Z_95, Moments, blocks
+from raysim.results.standard_errors import Z_95, Moments, blocks
 
 Axes: TypeAlias = Any
-Panel: TypeAlias = Callable[[xr.Dataset, Axes], None]
+Panel: TypeAlias = Callable[[Any, Axes], None]  # draws a result, or a whole sweep
+Panels: TypeAlias = dict[str, Panel]  # by kind, the main one first
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
@@ -27,7 +27,9 @@ def plain(text: object) -> str:
     return f" {shown}" if shown.startswith("_") else shown
 
 
-def new_figure(panels: int = 1, columns: int = 3) -> tuple[Figure, list[Axes]]:
+def new_figure(panels: int = 1, columns: int = 3) -> tuple[Any, list[Axes]]:
+    from matplotlib.figure import Figure
+
     columns = 2 if panels == 4 else min(panels, columns)
     rows = -(-panels // columns)
     size = PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows

@@ -1,17 +1,16 @@
 """Helpers for figures that compare the cases of a sweep."""
 
+import textwrap
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from raysim.plotting.panels import COLOURS, MARKERS, Axes, plain
+from raysim.plotting.panels import BLUE, COLOURS, MARKERS, Axes, dress, plain
 from raysim.results.netcdf import cases_of
-from raysim.results.summary_facts import Z_95
+from raysim.results.standard_errors import Z_95
 from raysim_kernels import Array
-
-Study: TypeAlias = dict[str, Callable[[xr.DataTree, Axes], None]]
 
 
 def family(case: xr.Dataset) -> str:
@@ -52,3 +51,24 @@ def draw_series(
             lw=1.2,
             **style,
         )
+
+
+def sweep_panel(name: str) -> Callable[[xr.DataTree, Any], None]:
+    def draw(tree: xr.DataTree, ax: Any) -> None:
+        root = tree.dataset
+        swept = [str(key) for key in tree.coords if key != "case"]
+        errors = Z_95 * root[f"{name}_se"].values if f"{name}_se" in tree else None
+        x = root[swept[0]].values
+        if len(swept) > 1 or x.dtype.kind not in "if":
+            x = root.case.values
+            ticks = x[:: -(-len(x) // 30)]
+            labels = [plain(", ".join(str(root[key].values[k]) for key in swept)) for k in ticks]
+            ax.set_xticks(ticks, labels, rotation=45, ha="right", fontsize="small")
+        elif x.min() > 0 and x.max() > 50 * x.min():
+            ax.set_xscale("log")
+        legend = None if errors is None else "with 95% intervals"
+        ax.errorbar(x, root[name].values, errors, fmt="o", color=BLUE, capsize=2, label=legend)
+        label = textwrap.fill(tree[name].attrs["long_name"], 36)
+        dress(ax, ", ".join(swept), label, tree.attrs["title"])
+
+    return draw

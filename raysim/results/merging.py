@@ -10,14 +10,16 @@ import xarray as xr
 
 from raysim.core.errors import InputError
 from raysim.core.limits import require_disk, require_memory
-from raysim.core.tasks import PathLike, Task, find_task
+from raysim.core.parameters import Kind
+from raysim.core.paths import PathLike, result_path
+from raysim.core.tasks import declaration_of
 from raysim.engine.job import Column, Rows
 from raysim.engine.row_stores import MemoryStore
 from raysim.results.netcdf import Result, open_result, write_group
-from raysim.results.output_files import Output, require_free, result_path
-from raysim.results.selections import labels_along, needing_variables
-from raysim.results.summary import as_result
-from raysim.results.summary_facts import BLOCK_BYTES
+from raysim.results.opening import as_result, task_of
+from raysim.results.output_files import Output, require_free
+from raysim.results.selections import labels_along, require_variables
+from raysim.results.standard_errors import BLOCK_BYTES
 from raysim.results.variables import column_variables, parameter_attributes, provenance
 
 
@@ -39,7 +41,7 @@ def _aligned(run: xr.Dataset, first: xr.Dataset) -> xr.Dataset:
     return run
 
 
-def _require_alike(task: Task, runs: dict[str, xr.Dataset]) -> None:
+def _require_alike(kinds: dict[str, Kind], runs: dict[str, xr.Dataset]) -> None:
     for (name, run), (other_name, other) in combinations(runs.items(), 2):
         pair = f"{name} and {other_name}"
         if run.task != other.task:
@@ -47,12 +49,12 @@ def _require_alike(task: Task, runs: dict[str, xr.Dataset]) -> None:
         if run.graph_hash != other.graph_hash:
             raise InputError(f"{pair} are on different graphs, {run.graph} and {other.graph}")
         ours, theirs = json.loads(run.parameters), json.loads(other.parameters)
-        names_nodes = "root" in ours or any(isinstance(x, dict) for x in ours.values())
+        names_nodes = any(kinds[key].names_a_node or isinstance(x, dict) for key, x in ours.items())
         if (names_nodes or "node" in run.dims) and not _have_same_labels(run, other):
             raise InputError(
                 f"{pair} are on different graphs: their nodes have other labels, or another order"
             )
-        for key, kind in task.kinds.items():
+        for key, kind in kinds.items():
             if not (kind.may_differ or kind.adjustable) and ours.get(key) != theirs.get(key):
                 raise InputError(f"{pair} differ in {key}: {ours.get(key)} and {theirs.get(key)}")
         if shared := set(run.seed.split(",")) & set(other.seed.split(",")):
@@ -61,7 +63,7 @@ def _require_alike(task: Task, runs: dict[str, xr.Dataset]) -> None:
             )
 
 
-def _pooled_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
+def _merged_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
     """Those that all runs agree on, and the total of the draws."""
     first, *rest = (json.loads(run.parameters) for run in runs)
     shared = {key: value for key, value in first.items() if all(x.get(key) == value for x in rest)}
@@ -74,15 +76,13 @@ def _pooled_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
 
 def _rows(runs: Sequence[xr.Dataset], columns: dict[str, Column]) -> Iterator[Rows]:
     step = max(BLOCK_BYTES // sum(column.row_bytes for column in columns.values()), 1)
-    draws = chains = 0
+    draws, offsets = 0, dict.fromkeys(task_of(runs[0]).renumbered, 0)
     for run in runs:
         for first in range(0, run.sizes["draw"], step):
             block = {name: run[name].variable[first : first + step].values for name in columns}
-            if "chain" in block:  # chains of different runs must keep different numbers
-                block["chain"] = block["chain"] + chains
-            yield Rows(draws + first, block)
+            yield Rows(draws + first, block | {k: block[k] + x for k, x in offsets.items()})
         draws += run.sizes["draw"]
-        chains += int(run.chain.max()) + 1 if "chain" in columns else 0
+        offsets = {name: x + int(run[name].max()) + 1 for name, x in offsets.items()}
 
 
 def merge(
@@ -104,31 +104,22 @@ def merge(
         if not isinstance(run := as_result(source), xr.Dataset):
             raise InputError(f"{name} is a sweep; merge its cases one by one, from Python")
         named[name] = run
-    with needing_variables():
-        return _merge(named, output, force)
-
-
-def _merge(named: dict[str, xr.Dataset], output: PathLike | None, force: bool) -> xr.Dataset:
     first = next(iter(named.values()))
-    task = find_task(first.task)
-    _require_alike(task, named)
+    task, kinds = task_of(first), declaration_of(first.task).kinds
+    _require_alike(kinds, named)
+    if not task.simulates:
+        raise InputError(f"{first.task} simulates nothing, so there is nothing to pool")
     runs = [_aligned(run, first) for run in named.values()]
-
-    # A task that estimates knows how to pool; draws are simply put end to end.
-    if hasattr(task.code, "pool"):
-        merged: xr.Dataset = task.code.pool(runs)
-    elif "draw" in first.dims:
-        merged = first.drop_dims("draw").drop_attrs(deep=False).drop_encoding()
-    else:
-        raise InputError(f"{task.name} simulates nothing, so there is nothing to pool")
-    pooled = {key: merged.attrs.pop(key) for key in task.kinds if key in merged.attrs}
-    dropped = (*task.kinds, "run_id", *getattr(task.code, "UNPOOLED", ()))
-    merged.attrs = (
-        {key: value for key, value in first.attrs.items() if key not in dropped}
-        | provenance(task.name, first.title, ",".join(run.seed for run in runs))
-        | parameter_attributes(_pooled_parameters(runs) | pooled)
+    merged = first.drop_dims("draw", errors="ignore").drop_attrs(deep=False).drop_encoding()
+    merged = task.merge(runs) if task.merge else merged
+    changed = {key: merged.attrs.pop(key) for key in kinds if key in merged.attrs}
+    attributes = (
+        {key: value for key, value in first.attrs.items() if key not in (*kinds, "run_id")}
+        | provenance(first.task, first.title, ",".join(run.seed for run in runs))
+        | parameter_attributes(_merged_parameters(runs) | changed)
         | merged.attrs
     )
+    merged.attrs = {key: value for key, value in attributes.items() if value is not None}
     merged.attrs["history"] += f", merged from {len(runs)} runs"
     draws = sum(run.sizes.get("draw", 0) for run in runs)
     columns = {
@@ -136,6 +127,8 @@ def _merge(named: dict[str, xr.Dataset], output: PathLike | None, force: bool) -
         for name, x in first.data_vars.items()
         if "draw" in x.dims and name not in merged
     }
+    for run in runs:
+        require_variables(run, columns)
     size = sum(column.bytes for column in columns.values())
     if output is None:
         require_memory(size, "the merged draws", "give output= to stream them to a file")

@@ -13,38 +13,7 @@ from filelock import FileLock, Timeout
 
 from raysim.core.errors import InputError, RunError
 from raysim.core.messages import note
-from raysim.core.tasks import PathLike
 from raysim.engine.checkpoint import Checkpoint, checkpoint_folder, sync_folder
-
-OTHER_SUFFIXES = [
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".xlsx",
-    ".json",
-    ".toml",
-    ".npy",
-    ".png",
-    ".jpg",
-    ".svg",
-    ".pdf",
-]
-
-
-def as_path(name: PathLike) -> Path:
-    if not isinstance(name, str | os.PathLike) or re.search("[\0\ud800-\udfff]", str(name)):
-        raise InputError(f"{name!r} is not a file name that NetCDF can use")
-    return Path(os.path.expanduser(name))
-
-
-def result_path(name: PathLike) -> Path:
-    """Refuse a name that would pass a NetCDF file off as a table or a picture."""
-    if (path := as_path(name)).suffix.lower() in OTHER_SUFFIXES:
-        raise InputError(
-            f"a result is a NetCDF file, so name it {path.with_suffix('.nc')} and not {path}; "
-            "--plot saves a figure, and --json prints the summary"
-        )
-    return path
 
 
 def resume_command(path: Path) -> str:

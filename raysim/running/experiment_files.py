@@ -4,13 +4,15 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from raysim.core.errors import InputError, unknown
-from raysim.core.tasks import Options, PathLike, Task, find_task
+from raysim.core.options import GraphOptions, RunOptions
+from raysim.core.parameters import Kind
+from raysim.core.paths import PathLike, as_path
+from raysim.core.tasks import declaration_of
 from raysim.results.netcdf import Result
-from raysim.results.output_files import as_path
-from raysim.running.sweeps import DESCRIPTIONS, GRAPH_KEYS, RUN_KEYS, Experiment
+from raysim.running.sweeps import DESCRIPTIONS, Experiment
 
 MAX_FILE_BYTES = 2**20
 
@@ -58,15 +60,15 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     return keys
 
 
-def _wanted_instead(task: Task, key: str, value: Any) -> str | None:
+def _wanted_instead(kinds: dict[str, Kind], key: str, value: Any) -> str | None:
     """What the key takes, if its value has another form."""
     listed = value if isinstance(value, list) else [value]
     texts = listed if key == "graph" else [value]
     if key in ("graph", "format", *DESCRIPTIONS) and not all(isinstance(x, str) for x in texts):
         return f"text in quotes, not {value!r}"
-    if isinstance(value, dict) and not (key in task.kinds and task.kinds[key].is_list):
+    if isinstance(value, dict) and not (key in kinds and kinds[key].is_list):
         return "a value or a list, not a table"
-    if key in GRAPH_KEYS and any(isinstance(x, list | dict) for x in listed):
+    if key in GraphOptions.kinds and any(isinstance(x, list | dict) for x in listed):
         return "a value or a list of values"
     return None
 
@@ -79,21 +81,28 @@ def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experimen
     keys |= {_plain_key(key): value for key, value in overrides.items() if value is not None}
     if "task" not in keys:
         raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
-    task = find_task(keys.pop("task"))
-    known = ["graph", "seed", *task.kinds, *GRAPH_KEYS, *RUN_KEYS, *DESCRIPTIONS]
+    declared = declaration_of(keys.pop("task"))
+    known = [
+        "graph",
+        "seed",
+        *declared.kinds,
+        *GraphOptions.kinds,
+        *RunOptions.kinds,
+        *DESCRIPTIONS,
+    ]
     for key, value in keys.items():
         if key not in known and isinstance(value, dict):
             raise InputError(f"{source} needs no [{key}] heading; a list of values is a sweep")
         if key not in known:
             raise unknown(f"key in {source}:", key, known)
-        if wanted := _wanted_instead(task, key, value):
+        if wanted := _wanted_instead(declared.kinds, key, value):
             raise InputError(f"{key} in {source} must be {wanted}")
     if "graph" not in keys:
         raise InputError(f'{source} names no graph; add a line such as graph = "petersen"')
-    return Experiment(Path(source).stem, task, keys, file)
+    return Experiment(Path(source).stem, declared, keys, file)
 
 
-def run(experiment: PathLike, **options: Unpack[Options]) -> Result:
+def run(experiment: PathLike, **options: Any) -> Result:
     """Run a TOML experiment file or a preset. The options take the place of the file's own.
 
     A single case gives a Dataset. A sweep gives a DataTree, with a summary along `case` at its root

@@ -8,8 +8,10 @@ from typing import Any
 from raysim.core.errors import InputError, Interrupted, RunError
 from raysim.core.limits import require_disk, require_memory
 from raysim.core.messages import note, quietly
+from raysim.core.options import GraphOptions, RunOptions
+from raysim.core.parameters import Parameters
 from raysim.core.seeds import seed_from
-from raysim.core.tasks import GraphLike, GraphOptions, Task
+from raysim.core.tasks import Declaration
 from raysim.engine.backends.choice import run_jobs
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore, stored_bytes
@@ -20,32 +22,36 @@ from raysim.results.netcdf import Result, open_result
 from raysim.results.output_files import Output, require_free, resume_command
 from raysim.running.request import Case, Request
 from raysim.running.result_assembly import result_in_memory, write_result
-from raysim.running.settings import Settings
 
 
 def launch_task(
-    task: Task, source: GraphLike, parameters: dict[str, Any], options: Mapping[str, Any]
+    declared: Declaration, source: Any, asked: Parameters, options: Mapping[str, Any]
 ) -> Result:
-    settings, seed = Settings.of(options), seed_from(options.get("rng"))
+    settings, seed = RunOptions.parse(options), seed_from(options.get("rng"))
     settings.protect(graph_file(source))
 
     def prepare() -> Request:
-        reading = {name: options[name] for name in GraphOptions.__annotations__ if name in options}
-        graph = load_graph(source, weight=parameters.get("weight"), **reading)
-        if graph.weight is not None and "weight" not in task.kinds:
+        graph = load_graph(source, **(keywords := graph_keywords(asked, options)))
+        if graph.weight is not None and "weight" not in keywords:
             raise InputError(
-                f"{task.name} cannot use the weights {graph.weight!r} of {graph.name}; "
+                f"{declared.name} cannot use the weights {graph.weight!r} of {graph.name}; "
                 "load the graph without weight= to run on its plain edges"
             )
-        return Request(task, [Case(graph, parameters, seed)], str(seed))
+        return Request(declared, [Case(graph, asked, seed)], str(seed))
 
     return launch(prepare, settings)
 
 
+def graph_keywords(asked: Parameters, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `load_graph`, from the options and from the task's own parameters."""
+    own = {name: x for name, x in vars(asked).items() if asked.kinds[name].reads_graph}
+    return own | {name: options[name] for name in GraphOptions.kinds if name in options}
+
+
 def launch(
-    prepare: Callable[[], Request], settings: Settings, figures: Sequence[str] = ()
+    prepare: Callable[[], Request], settings: RunOptions, figures: Sequence[str] = ()
 ) -> Result:
-    """Check the output, and only then load the graphs and run. `figures` names a study's."""
+    """Check the output, and only then load the graphs and run. `figures` names a preset's."""
     if settings.plot:
         require_figure_file(settings.plot, figures, settings.force)
         if settings.output and settings.output.resolve() == settings.plot.resolve():
@@ -64,14 +70,14 @@ def launch(
         return result
 
 
-def _run_in_memory(request: Request, settings: Settings, signals: Signals) -> Result:
+def _run_in_memory(request: Request, settings: RunOptions, signals: Signals) -> Result:
     _require_room(request, None)
     ledgers = [Ledger(job, MemoryStore(job.columns)) for job in request.jobs]
     _simulate(ledgers, settings, signals, lambda: None)
     return result_in_memory(request, ledgers)
 
 
-def _run_to_file(request: Request, output: Output, settings: Settings, signals: Signals) -> None:
+def _run_to_file(request: Request, output: Output, settings: RunOptions, signals: Signals) -> None:
     _require_room(request, output)
     output.checkpoint.discard()  # there is one only if a restart was asked for
     ledgers = []
@@ -79,9 +85,10 @@ def _run_to_file(request: Request, output: Output, settings: Settings, signals: 
         plot = settings.plot and str(settings.plot.absolute())
         record = request.to_record() | {"force": settings.force, "plot": plot}
         with _work_kept(output), signals.held():
-            ledgers = output.checkpoint.begin(record, request.jobs)
+            version = request.declared.task.state_version
+            ledgers = output.checkpoint.begin(record, request.jobs, version)
     try:
-        finish(request, ledgers, output, settings, signals)
+        run_to_end(request, ledgers, output, settings, signals)
     except InputError as error:
         if not any(ledger.opened for ledger in ledgers):  # a wrong address, say: nothing to keep
             output.checkpoint.discard()
@@ -115,7 +122,7 @@ def _require_room(request: Request, output: Output | None) -> None:
 
 
 def _simulate(
-    ledgers: Sequence[Ledger], settings: Settings, signals: Signals, save: Callable[[], None]
+    ledgers: Sequence[Ledger], settings: RunOptions, signals: Signals, save: Callable[[], None]
 ) -> None:
     if ledgers:
         run_jobs(ledgers, settings.workers, settings.address, signals, save)
@@ -123,11 +130,11 @@ def _simulate(
         note("this task simulates nothing, so it runs in this process")
 
 
-def finish(
+def run_to_end(
     request: Request,
     ledgers: Sequence[Ledger],
     output: Output,
-    settings: Settings,
+    settings: RunOptions,
     signals: Signals,
 ) -> None:
     """Do the work that the ledgers still lack, and publish the result."""

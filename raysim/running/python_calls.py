@@ -1,23 +1,59 @@
-"""Running one task from Python. Nothing heavy is imported until a task is called."""
+"""`@task`, which makes a task's Python function. Nothing heavy is imported until that is called."""
 
+import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from functools import wraps
+from inspect import Parameter, Signature
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, cast
 
-from raysim.core.tasks import OPTION_HELP, GraphLike, Options, find_task, name_of
+from raysim.core.options import Options
+from raysim.core.parameters import Parameters
+from raysim.core.tasks import DECLARED, Asked, Declaration, Task
 
 if TYPE_CHECKING:
     import xarray as xr
 
+Keywords = ParamSpec("Keywords")
 
-def call_task(
-    function: Callable[..., Any], graph: GraphLike, options: Options, **parameters: Any
-) -> "xr.Dataset":
-    for name in options.keys() - OPTION_HELP.keys():
-        hint = "; the seed is called rng" if name == "seed" else ""
-        raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}{hint}")
-    task = find_task(name_of(function))
-    parameters = task.check(parameters)
 
-    from raysim.running.launch import launch_task
+class TaskFunction(Protocol[Keywords]):
+    def __call__(self, graph: Any, *_: Keywords.args, **given: Keywords.kwargs) -> "xr.Dataset": ...
 
-    return cast("xr.Dataset", launch_task(task, graph, parameters, options))
+
+def task(
+    parameters: Callable[Keywords, Asked],
+) -> Callable[[Callable[[], Task[Asked]]], TaskFunction[Keywords]]:
+    """Declare a task, with a function that has its name and its help, and that imports it."""
+
+    def declare(load: Callable[[], Task[Asked]]) -> TaskFunction[Keywords]:
+        name = f"{load.__module__.rpartition('.')[2]}.{load.__name__}"
+        about, heading, examples = (inspect.getdoc(load) or "").partition("Examples\n")
+        own = cast(type[Parameters], parameters)
+        DECLARED[name] = declared = Declaration(name, about.strip(), own, load)
+        kinds = own.kinds | Options.kinds
+
+        @wraps(load)
+        def call(graph: Any, **given: Any) -> Any:
+            for key in given.keys() - kinds.keys():
+                hint = "; the seed is called rng" * (key == "seed")
+                raise TypeError(f"{name}() got an unexpected keyword argument {key!r}{hint}")
+            asked = own.parse(given, name)
+
+            from raysim.running.launch import launch_task
+
+            return launch_task(declared, graph, asked, given)
+
+        # Spell everything out for help() and for notebooks.
+        listed = [Parameter("graph", Parameter.POSITIONAL_OR_KEYWORD)]
+        for x in (
+            *inspect.signature(own).parameters.values(),
+            *inspect.signature(Options).parameters.values(),
+        ):
+            listed.append(x.replace(annotation=x.annotation.__origin__))
+        vars(call)["__signature__"] = Signature(listed, return_annotation="xarray.Dataset")
+        helps = "graph\n    A family such as 'torus:33,33', a file, or a graph object.\n"
+        helps += "".join(f"{key}\n    {kind.help}\n" for key, kind in kinds.items())
+        call.__doc__ = f"{about}Parameters\n----------\n{helps}\n{heading}{examples}"
+        return cast(TaskFunction[Keywords], call)
+
+    return declare

@@ -5,16 +5,17 @@ from functools import cached_property
 from typing import Any
 
 from raysim.core.errors import InputError
-from raysim.core.tasks import Task, find_task
+from raysim.core.parameters import Parameters
+from raysim.core.tasks import Declaration, Plan, declaration_of
+from raysim.engine.checkpoint import Record
 from raysim.engine.job import Job
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
 
 
 @dataclass(frozen=True)
 class Case:
     graph: Graph
-    parameters: dict[str, Any]
+    parameters: Parameters
     seed: int
     swept: dict[str, Any] = field(default_factory=dict)  # what sets it apart in a sweep
 
@@ -25,7 +26,7 @@ def case_title(number: int, swept: dict[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class Request:
-    task: Task
+    declared: Declaration
     cases: list[Case]
     seed: str
     attributes: dict[str, str] = field(default_factory=dict)  # `title` and `figures`, if given
@@ -39,7 +40,7 @@ class Request:
         plans = []
         for number, case in enumerate(self.cases):
             try:
-                plans.append(self.task.code.plan(case.graph, case.seed, **case.parameters))
+                plans.append(self.declared.task.plan(case.graph, case.seed, case.parameters))
             except InputError as error:
                 if self.is_sweep:
                     raise InputError(f"{case_title(number, case.swept)}: {error}") from None
@@ -52,7 +53,12 @@ class Request:
 
     def parameters(self, case: int) -> dict[str, Any]:
         """With the defaults filled in, so that a later release resumes with the same values."""
-        return self.cases[case].parameters | self.plans[case].chosen
+        return vars(self.cases[case].parameters) | self.plans[case].chosen
+
+    def upgrade_state(self, job: int, record: Record) -> None:
+        case = self.cases[job]  # a task that has a state has a job in every case
+        for step in self.declared.task.state_upgrades[record["state_version"] - 1 :]:
+            step(record, case.graph, case.parameters)
 
     def to_record(self) -> dict[str, Any]:
         graphs = list(dict.fromkeys(case.graph for case in self.cases))
@@ -61,7 +67,7 @@ class Request:
             for number, case in enumerate(self.cases)
         ]
         return {
-            "task": self.task.name,
+            "task": self.declared.name,
             "graphs": [graph.to_record() for graph in graphs],
             "cases": cases,
             "seed": self.seed,
@@ -70,13 +76,13 @@ class Request:
 
     @classmethod
     def from_record(cls, record: dict[str, Any], adjusted: dict[str, Any]) -> "Request":
-        task = find_task(record["task"])
+        declared = declaration_of(record["task"])
         for name in adjusted:
-            if name not in task.kinds or not task.kinds[name].adjustable:
-                raise InputError(f"a run of {task.name} cannot be resumed with another {name}")
+            if name not in declared.kinds or not declared.kinds[name].adjustable:
+                raise InputError(f"a run of {declared.name} cannot be resumed with another {name}")
         graphs = [Graph.from_record(graph) for graph in record["graphs"]]
         cases = [
-            Case(graphs[graph], task.check(parameters | adjusted), int(seed), swept)
+            Case(graphs[graph], declared.parameters.parse(parameters | adjusted), int(seed), swept)
             for graph, parameters, seed, swept in record["cases"]
         ]
-        return cls(task, cases, record["seed"], record["attributes"])
+        return cls(declared, cases, record["seed"], record["attributes"])

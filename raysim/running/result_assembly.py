@@ -11,7 +11,7 @@ from raysim.engine.job import Column
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore, Store
 from raysim.results.netcdf import Result, case_name, open_file, write_group
-from raysim.results.summary import facts_by_case
+from raysim.results.opening import facts_by_case
 from raysim.results.variables import (
     column_variables,
     graph_attributes,
@@ -37,8 +37,8 @@ def _parts(request: Request, ledgers: Sequence[Ledger]) -> Iterator[_Part]:
         kept = MemoryStore({name: c for name, c in columns.items() if not c.streamed})
         for rows in store.blocks() if kept.arrays else ():
             kept.append(rows)
-        dataset = plan.finish(ledger.totals if ledger else {}, kept.arrays)
-        name = request.task.name
+        dataset = plan.dataset(ledger.outputs if ledger else {}, kept.arrays)
+        name = request.declared.name
         dataset.attrs = (
             provenance(name, f"{name.replace('.', ' ')} on {case.graph.name}", case.seed)
             | graph_attributes(case.graph)
@@ -58,7 +58,7 @@ def _sweep_root(request: Request, cases: Sequence[xr.Dataset]) -> xr.Dataset:
     for key in "nodes", "edges":
         root[key] = variable("case", [case.attrs[key] for case in cases], f"number of {key}")
     root.update(facts_by_case(cases, root.coords))
-    name = request.task.name
+    name = request.declared.name
     root.attrs = provenance(name, f"{name.replace('.', ' ')}, {len(cases)} cases", request.seed)
     kinds = dict.fromkeys(case.exactness for case in cases)
     root.attrs |= {"cases": len(cases), "exactness": " / ".join(kinds)} | request.attributes

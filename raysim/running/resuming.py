@@ -6,14 +6,15 @@ from typing import Any
 
 from raysim.core.errors import InputError
 from raysim.core.messages import note, quietly
-from raysim.core.tasks import PathLike
+from raysim.core.options import RunOptions
+from raysim.core.parameters import parse_flag
+from raysim.core.paths import PathLike, as_path
 from raysim.engine.checkpoint import SUFFIX
 from raysim.engine.signals import Signals
 from raysim.results.netcdf import Result, open_result
-from raysim.results.output_files import Output, as_path, require_free
-from raysim.running.launch import finish, save_figures_of
+from raysim.results.output_files import Output, require_free
+from raysim.running.launch import run_to_end, save_figures_of
 from raysim.running.request import Request
-from raysim.running.settings import Settings
 
 
 def _run_id(path: Path) -> str | None:
@@ -46,8 +47,8 @@ def resume(
     (100, 9)
     """
     path = Path(str(as_path(output)).removesuffix(SUFFIX))
-    settings = Settings.of({"workers": workers, "address": address, "force": force, "quiet": quiet})
-    target = Output(path, force)
+    settings = RunOptions.parse({"workers": workers, "address": address})
+    target = Output(path, parse_flag("force", force))
     if not path.exists() and not target.checkpoint.exists():
         raise InputError(f"there is no checkpoint for {path}; run the original command")
     with quietly(quiet), Signals() as signals, target.claimed():
@@ -62,8 +63,9 @@ def resume(
         else:
             require_free(path, target.force)
             request = Request.from_record(record, adjusted)
-            ledgers = target.checkpoint.restore(request.jobs)
-            finish(request, ledgers, target, settings, signals)
+            version = request.declared.task.state_version
+            ledgers = target.checkpoint.restore(request.jobs, version, request.upgrade_state)
+            run_to_end(request, ledgers, target, settings, signals)
         result = open_result(path)
         if record["plot"]:
             save_figures_of(result, Path(record["plot"]), path, target.force)

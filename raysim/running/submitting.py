@@ -73,7 +73,7 @@ def _stage(experiment: Experiment, keys: dict[str, Any], folder: Path) -> None:
         [sent.get(x, x) for x in graphs] if isinstance(graphs, list) else sent.get(graphs, graphs)
     )
     # A start may name a file here, so spell it out.
-    for name, kind in experiment.task.kinds.items():
+    for name, kind in experiment.declared.kinds.items():
         if kind.is_list and name in keys:
             values = [kind.parse(name, value) for value in experiment.values(name)]
             keys[name] = values if experiment.is_swept(name) else values[0]
@@ -94,7 +94,7 @@ def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -
     experiment = read_experiment(source, overrides)
     job_id = f"raysim-{secrets.token_hex(6)}"
     keys = (
-        {"task": experiment.task.name, "seed": seed_from(None)}
+        {"task": experiment.declared.name, "seed": seed_from(None)}
         | experiment.keys
         | {"address": "auto"}
     )

@@ -9,27 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError
+from raysim.core.options import RunOptions
+from raysim.core.paths import as_path
 from raysim.core.seeds import case_seed, seed_from
-from raysim.core.tasks import GraphOptions, RunOptions, Task
+from raysim.core.tasks import Declaration
 from raysim.graphs.files import count_graphs
 from raysim.graphs.loading import graph_file, load_graph
-from raysim.plotting.plot import find_study
+from raysim.plotting.plot import preset_figures
 from raysim.results.netcdf import Result
-from raysim.results.output_files import as_path
-from raysim.running.launch import launch
+from raysim.running.launch import graph_keywords, launch
 from raysim.running.request import Case, Request, case_title
-from raysim.running.settings import Settings
 
 MAX_CASES = 10_000
-GRAPH_KEYS = tuple(GraphOptions.__annotations__)
-RUN_KEYS = tuple(RunOptions.__annotations__)
 DESCRIPTIONS = ("title", "figures")
 
 
 @dataclass(frozen=True)
 class Experiment:
     name: str
-    task: Task
+    declared: Declaration
     keys: dict[str, Any]  # all but `task`
     file: Path | None = field(default=None)
 
@@ -45,22 +43,22 @@ class Experiment:
 
     @property
     def figures(self) -> list[str]:
-        study = self.keys.get("figures")
-        return [] if study is None else list(find_study(self.task, study))
+        name = self.keys.get("figures")
+        return [] if name is None else list(preset_figures(self.declared, name))
 
-    def settings(self) -> Settings:
-        options = {key: self.keys[key] for key in RUN_KEYS if key in self.keys}
+    def settings(self) -> RunOptions:
+        options = dict(self.keys)
         if isinstance(options.get("plot"), bool):  # true puts a PNG beside the result
             beside = options["plot"] and options.get("output") is not None
             options["plot"] = as_path(options["output"]).with_suffix(".png") if beside else None
-        settings = Settings.of(options)
+        settings = RunOptions.parse(options)
         for source in self.file, *self.graph_files.values():
             settings.protect(source)
         return settings
 
     def is_swept(self, key: str) -> bool:
         value = self.keys.get(key)
-        if key in self.task.kinds and self.task.kinds[key].is_list:
+        if key in self.declared.kinds and self.declared.kinds[key].is_list:
             return isinstance(value, list) and not any(isinstance(x, int | float) for x in value)
         return isinstance(value, list)
 
@@ -69,7 +67,7 @@ class Experiment:
 
     def _combinations(self) -> Iterator[tuple[dict[str, Any], list[str]]]:
         """Each case's keys, and which of them are swept. A file of many graphs is a sweep too."""
-        keys = [key for key in self.keys if key not in (*RUN_KEYS, *DESCRIPTIONS)]
+        keys = [key for key in self.keys if key not in (*RunOptions.kinds, *DESCRIPTIONS)]
         swept = [key for key in keys if self.is_swept(key)]
         for key in swept:
             if not self.keys[key]:
@@ -94,9 +92,8 @@ class Experiment:
         """Every case is loaded and checked before any is run."""
 
         @cache
-        def graph_of(source: str, weight: str | None, *reading: tuple[str, Any]) -> Any:
-            source_or_file = graph_file(source, self.folder) or source
-            return load_graph(source_or_file, weight=weight, **dict(reading))
+        def graph_of(source: str, **keywords: Any) -> Any:
+            return load_graph(graph_file(source, self.folder) or source, **keywords)
 
         seeds = [seed_from(x) for x in (self.values("seed") if "seed" in self.keys else [None])]
         if len(set(seeds)) < len(seeds):
@@ -104,19 +101,18 @@ class Experiment:
         cases = []
         for number, (given, swept) in enumerate(self._combinations()):
             try:
-                parameters = self.task.check({k: given[k] for k in given if k in self.task.kinds})
-                reading = [(key, given[key]) for key in GRAPH_KEYS if key in given]
-                graph = graph_of(given["graph"], parameters.get("weight"), *reading)
+                asked = self.declared.parameters.parse(given, self.declared.name)
+                graph = graph_of(given["graph"], **graph_keywords(asked, given))
             except InputError as error:
                 where = f"{case_title(number, {key: given[key] for key in swept})}: " * bool(swept)
                 raise InputError(f"{where}{error}") from None
             seed = seed_from(given["seed"]) if "seed" in swept else seeds[0]
-            shown = given | parameters | {"graph": graph.name, "seed": str(seed)}
+            shown = given | vars(asked) | {"graph": graph.name, "seed": str(seed)}
             labels = {key: _label(shown[key]) for key in swept}
             own_seed = case_seed(seed, number) if set(swept) - {"seed"} else seed
-            cases.append(Case(graph, parameters, own_seed, labels))
+            cases.append(Case(graph, asked, own_seed, labels))
         attributes = {key: self.keys[key] for key in DESCRIPTIONS if key in self.keys}
-        return Request(self.task, cases, ",".join(map(str, seeds)), attributes)
+        return Request(self.declared, cases, ",".join(map(str, seeds)), attributes)
 
     def check(self) -> None:
         """Refuse whatever would stop the run from starting, without running it."""

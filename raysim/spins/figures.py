@@ -1,10 +1,11 @@
 """Figures of the law of W, for the antivoter and voter models."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from scipy import stats
+from scipy.special import ndtri
 
 from raysim.plotting.panels import (
     BLUE,
@@ -13,15 +14,14 @@ from raysim.plotting.panels import (
     PURPLE,
     Axes,
     Panel,
-    draw_mixing,
+    Panels,
     dress,
     histogram,
-    times_panel,
 )
-from raysim.results.summary_facts import Z_95, Moments
+from raysim.results.standard_errors import Z_95, Moments
 from raysim_kernels import Array
 
-ESTIMATES = {
+STYLES = {
     "frequency": ("frequency", ORANGE, "s"),
     "stein": ("empirical Stein", PURPLE, "^"),
     "probability": ("best estimate", BLUE, "o"),
@@ -36,6 +36,10 @@ def _normal(law: Array) -> tuple[float, float]:
     return mean, float(np.sqrt(law @ (w - mean) ** 2)) or 0.3
 
 
+def _log_normal(x: Array, mean: float, deviation: float) -> Any:
+    return -(((x - mean) / deviation) ** 2) / 2 - np.log(deviation * np.sqrt(2 * np.pi))
+
+
 def _bulk(law: Array) -> Array:
     likely = np.flatnonzero(law > 3e-4 * law.max())
     return np.arange(max(likely[0] - 1, 0), min(likely[-1] + 2, len(law)))
@@ -43,7 +47,7 @@ def _bulk(law: Array) -> Array:
 
 def _draw_normal(ax: Axes, w: Array, mean: float, deviation: float) -> None:
     x = np.linspace(w[0], w[-1], 400)
-    ax.plot(x, stats.norm.pdf(x, mean, deviation), ":", color=GREEN, label="normal", zorder=4)
+    ax.plot(x, np.exp(_log_normal(x, mean, deviation)), ":", color=GREEN, label="normal", zorder=4)
     ax.xaxis.get_major_locator().set_params(integer=True)
 
 
@@ -57,7 +61,7 @@ def draw_law(ds: xr.Dataset, ax: Axes, names: Sequence[str] = ("probability",)) 
         marker = "o" if is_marked and not shown else ""
         ax.plot(w, ds["exact"][w], color="black", lw=1, marker=marker, ms=3, label="exact")
     for name in shown:
-        label, colour, marker = ESTIMATES[name]
+        label, colour, marker = STYLES[name]
         law, error = ds[name].values[w], Z_95 * ds[f"{name}_se"].values[w]
         label += ", with 95% intervals" if np.isfinite(error).any() else ""
         if is_marked:
@@ -79,7 +83,7 @@ def draw_papers_estimates(ds: xr.Dataset, ax: Axes) -> None:
 
 def draw_errors(ds: xr.Dataset, ax: Axes) -> None:
     w = _bulk(ds.probability.values)
-    for name, (label, colour, marker) in ESTIMATES.items():
+    for name, (label, colour, marker) in STYLES.items():
         if "exact" in ds:
             error = np.abs(ds[name].values - ds["exact"].values)[w]
             shown = np.where(error > 0, error, np.nan)
@@ -95,12 +99,12 @@ def draw_errors(ds: xr.Dataset, ax: Axes) -> None:
 def _normal_scores(law: Array) -> tuple[Array, Array]:
     """Each level standardised, and the normal quantile at the middle of its mass."""
     w, (mean, deviation) = np.flatnonzero(law > 1e-12), _normal(law)
-    return stats.norm.ppf(law.cumsum()[w] - law[w] / 2), (w - mean) / deviation
+    return ndtri(law.cumsum()[w] - law[w] / 2), (w - mean) / deviation
 
 
 def quantile_panel(name: str) -> Panel:
     def draw(ds: xr.Dataset, ax: Axes) -> None:
-        label, colour, marker = ESTIMATES[name]
+        label, colour, marker = STYLES[name]
         scores = _normal_scores(ds[name].values)
         ax.axline((0, 0), slope=1, color=GREEN, linestyle=":", label="normal")
         if "exact" in ds:
@@ -140,7 +144,7 @@ def draw_tails(ds: xr.Dataset, ax: Axes) -> None:
         ax.plot(
             seen, np.log10(ds.stein[seen]), color=ORANGE, lw=7, alpha=0.6, label=label, zorder=1
         )
-    normal = stats.norm.logpdf(w, *_normal(np.exp(np.nan_to_num(logs, nan=-np.inf))))
+    normal = _log_normal(w, *_normal(np.exp(np.nan_to_num(logs, nan=-np.inf))))
     limits = ax.get_ylim()
     ax.plot(w, normal / ten, ":", color=GREEN, label="normal")
     ax.set_ylim(limits)
@@ -156,23 +160,7 @@ def draw_correlations(ds: xr.Dataset, ax: Axes) -> None:
     dress(ax, "node (position)", "node (position)", ds.graph)
 
 
-def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
-    times = {"coupling-time": times_panel("coupling_time")}
-    match task.partition(".")[2]:
-        case "sample":
-            return {"law": draw_sample} | times
-        case "estimate":
-            has_errors = "exact" in ds or ds.sizes["chain"] > 1
-            quantiles = {f"qq-{name}": quantile_panel(name) for name in reversed(ESTIMATES)}
-            errors: dict[str, Panel] = {"errors": draw_errors} if has_errors else {}
-            return (
-                {"law": draw_law} | errors | {"stein-frequency": draw_papers_estimates} | quantiles
-            )
-        case "exact":
-            law: dict[str, Panel] = {"law": draw_law, "tails": draw_tails} if "exact" in ds else {}
-            return law | ({"correlation": draw_correlations} if "correlation" in ds else {})
-        case "tails":
-            return {"tails": draw_tails}
-        case "mixing":
-            return {"mixing": draw_mixing}
-    return times
+def estimate_figures(ds: xr.Dataset) -> Panels:
+    errors: Panels = {"errors": draw_errors} if "exact" in ds or ds.sizes["chain"] > 1 else {}
+    quantiles = {f"qq-{name}": quantile_panel(name) for name in reversed(STYLES)}
+    return {"law": draw_law} | errors | {"stein-frequency": draw_papers_estimates} | quantiles

@@ -1,36 +1,30 @@
-"""The parameters that the antivoter and voter tasks share."""
+"""The parameters of the tasks that the antivoter and voter models share."""
 
 from typing import Annotated, Any
 
-from raysim.core.parameters import assignment, count, flag, fraction
+from raysim.core.options import TaskParameters
+from raysim.core.parameters import Kind, assignment, count, flag, fraction
+from raysim.methods.parameters import Draws, Lag
 
 States = Annotated[bool, flag("Keep every node's colour, and not only W and the coupling time.")]
+Start = Annotated[Any, assignment("The colour of each node at the start.", "zeros", "ones")]
+
+
+def _size(help: str, least: int = 1, most: int = 10**15) -> Kind:
+    return count(help, least, most, may_differ=True)
+
+
 Steps = Annotated[
     int | None,
-    count(
-        "Steps of all paths together: 1e8 by default, or a cap of 1e12 with a tolerance.",
-        most=10**15,
-        may_differ=True,
-    ),
+    _size("Steps of all paths together: 1e8 by default, or a cap of 1e12 with a tolerance."),
 ]
-Chains = Annotated[
-    int | None,
-    count("Independent chains, which give the error bars.", most=10**6, may_differ=True),
-]
-Lanes = Annotated[
-    int | None,
-    count("Paths of one chain, which share their update order.", most=64, may_differ=True),
-]
-Starts = Annotated[
-    int | None,
-    count("Exact draws from which the lanes of one chain start.", most=64, may_differ=True),
-]
+Chains = Annotated[int | None, _size("Independent chains, which give the error bars.", most=10**6)]
+Lanes = Annotated[int | None, _size("Paths of one chain, which share their update order.", most=64)]
+Starts = Annotated[int | None, _size("Exact draws from which one chain's lanes start.", most=64)]
 PathSteps = Annotated[
     int | None,
-    count(
-        "Steps after which a path starts afresh from an exact draw; by default only slow ones do.",
-        most=10**15,
-        may_differ=True,
+    _size(
+        "Steps after which a path starts afresh from an exact draw; by default only slow ones do."
     ),
 ]
 Tolerance = Annotated[
@@ -40,19 +34,45 @@ Tolerance = Annotated[
         may_differ=True,
     ),
 ]
-Exact = Annotated[
+WithExact = Annotated[
     bool | None,
     flag("Add the exact law and the estimates' errors; by default, if cheap.", may_differ=True),
 ]
+Particles = Annotated[int | None, _size("Particles on each level of each chain.", 64, 10**6)]
+Rounds = Annotated[int | None, _size("Rounds that are measured, after the burn-in.", most=10**9)]
+BurnIn = Annotated[int | None, _size("Rounds before measuring begins.", 0, 10**9)]
 Systems = Annotated[
-    int,
-    count("Independent particle systems, which give the error bars.", 4, 10**4, may_differ=True),
+    int, _size("Independent particle systems, which give the error bars.", 4, 10**4)
 ]
-Particles = Annotated[
-    int | None, count("Particles on each level of each chain.", 64, 10**6, may_differ=True)
-]
-Rounds = Annotated[
-    int | None, count("Rounds that are measured, after the burn-in.", most=10**9, may_differ=True)
-]
-BurnIn = Annotated[int | None, count("Rounds before measuring begins.", 0, 10**9, may_differ=True)]
-Start = Annotated[Any, assignment("The colour of each node at the start.", "zeros", "ones")]
+
+
+class Sample(TaskParameters):
+    draws: Draws = 1000
+    states: States = True
+
+
+class Estimate(TaskParameters):
+    steps: Steps = None
+    chains: Chains = None
+    lanes: Lanes = None
+    starts: Starts = None
+    path_steps: PathSteps = None
+    tolerance: Tolerance = None
+    exact: WithExact = None
+
+
+class Exact(TaskParameters):
+    pass
+
+
+class Tails(TaskParameters):
+    particles: Particles = None
+    rounds: Rounds = None
+    burn_in: BurnIn = None
+    chains: Systems = 32
+
+
+class Mixing(TaskParameters):
+    draws: Draws = 1000
+    lag: Lag = None
+    start: Start = "zeros"

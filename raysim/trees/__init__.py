@@ -4,15 +4,13 @@ A tree is given as parent(draw, node): a position in `node`, with −1 at the ro
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from raysim.core.parameters import assignment, choice, count, flag, text
-from raysim.core.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
-from raysim.running.python_calls import call_task
+from raysim.core.tasks import Task
+from raysim.running.python_calls import task
+from raysim.trees.parameters import Couple, Cover, Estimate, Exact, Mixing, Sample, Walk
 
 if TYPE_CHECKING:
-    import xarray as xr
-
     from raysim.trees.conversion import edge_list, to_networkx
 
 __all__ = [
@@ -27,19 +25,6 @@ __all__ = [
     "walk",
 ]
 
-Method = Annotated[
-    str, choice("All are exact; Wilson's is the fastest.", "wilson", "aldous-broder", "cftp")
-]
-Root = Annotated[Any, text("Label of the root; by default the first node.", "NODE")]
-Weight = Annotated[
-    str | None, text("Edge weights: a tree's chance is proportional to their product.", "NAME")
-]
-Steps = Annotated[int, count("Steps of the chain in each draw.", least=0)]
-Rooted = Annotated[bool, flag("Step from root to root (MC_r), and not one move at a time (MC).")]
-Start = Annotated[
-    Any, assignment("The first tree: breadth-first, or each node's parent.", "bfs", least=-1)
-]
-
 
 def __getattr__(name: str) -> Any:
     if name in ("edge_list", "to_networkx"):
@@ -47,16 +32,8 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-@task("raysim.trees.tasks.sample")
-def sample(
-    graph: GraphLike,
-    *,
-    draws: Draws = 100,
-    method: Method = "wilson",
-    root: Root = None,
-    weight: Weight = None,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Sample)
+def sample() -> Task[Sample]:
     """Exactly uniform spanning trees, or weighted ones.
 
     Examples
@@ -65,13 +42,13 @@ def sample(
     >>> len(raysim.trees.edge_list(ds, draw=0))
     15
     """
-    return call_task(sample, graph, options, draws=draws, method=method, root=root, weight=weight)
+    from raysim.trees.tasks.sample import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.estimate")
-def estimate(
-    graph: GraphLike, *, draws: Draws = 10_000, weight: Weight = None, **options: Unpack[Options]
-) -> "xr.Dataset":
+@task(Estimate)
+def estimate() -> Task[Estimate]:
     """How often each edge is in the tree, without storing the trees.
 
     Examples
@@ -80,11 +57,13 @@ def estimate(
     >>> bool((abs(ds.edge_frequency - 0.6) < 4 * ds.edge_frequency_se).all())
     True
     """
-    return call_task(estimate, graph, options, draws=draws, weight=weight)
+    from raysim.trees.tasks.estimate import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.exact")
-def exact(graph: GraphLike, *, weight: Weight = None, **options: Unpack[Options]) -> "xr.Dataset":
+@task(Exact)
+def exact() -> Task[Exact]:
     """The number of spanning trees, and each edge's probability.
 
     Gives log_count; the whole number, on up to 500 nodes, as the attribute `count`; and
@@ -95,20 +74,13 @@ def exact(graph: GraphLike, *, weight: Weight = None, **options: Unpack[Options]
     >>> raysim.trees.exact("petersen").attrs["count"]
     2000
     """
-    return call_task(exact, graph, options, weight=weight)
+    from raysim.trees.tasks.exact import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.walk")
-def walk(
-    graph: GraphLike,
-    *,
-    steps: Steps = 10_000,
-    draws: Draws = 100,
-    rooted: Rooted = False,
-    root: Root = None,
-    start: Start = "bfs",
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Walk)
+def walk() -> Task[Walk]:
     """Trees after some steps of the lazy chain MC, or of MC_r.
 
     Examples
@@ -117,19 +89,13 @@ def walk(
     >>> bool((ds.parent.sel(node=3) == -1).all())
     True
     """
-    run = {"steps": steps, "draws": draws, "rooted": rooted, "root": root, "start": start}
-    return call_task(walk, graph, options, **run)
+    from raysim.trees.tasks.walk import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.couple")
-def couple(
-    graph: GraphLike,
-    *,
-    draws: Draws = 1000,
-    root: Root = None,
-    max_steps: MaxSteps = 10**18,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Couple)
+def couple() -> Task[Couple]:
     """Coupling times of shared excursions, beside Lemma 4.4.
 
     The coupling time is in lazy steps, and the same walk's cover time in plain steps.
@@ -140,13 +106,13 @@ def couple(
     >>> float(ds.bound)
     84.0
     """
-    return call_task(couple, graph, options, draws=draws, root=root, max_steps=max_steps)
+    from raysim.trees.tasks.couple import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.cover")
-def cover(
-    graph: GraphLike, *, draws: Draws = 1000, root: Root = None, **options: Unpack[Options]
-) -> "xr.Dataset":
+@task(Cover)
+def cover() -> Task[Cover]:
     """Cover times of the simple random walk, beside the known bounds.
 
     Examples
@@ -154,20 +120,13 @@ def cover(
     >>> round(float(raysim.trees.cover("cycle:7", draws=10**5, rng=1).cover_time.mean()))
     21
     """
-    return call_task(cover, graph, options, draws=draws, root=root)
+    from raysim.trees.tasks.cover import TASK
+
+    return TASK
 
 
-@task("raysim.trees.tasks.mixing")
-def mixing(
-    graph: GraphLike,
-    *,
-    draws: Draws = 1000,
-    lag: Lag = None,
-    start: Start = "bfs",
-    root: Root = None,
-    max_steps: MaxSteps = 10**18,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Mixing)
+def mixing() -> Task[Mixing]:
     """An upper bound on MC_r's distance to uniform after t steps.
 
     Gives tv_upper(t) by coupling with exact draws, the true tv_exact(t) on small graphs, and
@@ -179,5 +138,6 @@ def mixing(
     >>> bool(ds.tv_exact[-1] < 0.05)
     True
     """
-    run = {"draws": draws, "lag": lag, "start": start, "root": root, "max_steps": max_steps}
-    return call_task(mixing, graph, options, **run)
+    from raysim.trees.tasks.mixing import TASK
+
+    return TASK

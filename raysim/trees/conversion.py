@@ -6,15 +6,13 @@ from typing import Any
 import xarray as xr
 
 from raysim.core.errors import InputError
-from raysim.results.selections import in_saved_order
+from raysim.results.selections import sorted_by, with_whole_graph
 
 
 def _labels_and_parents(result: xr.Dataset, draw: int) -> tuple[list[Any], list[int]]:
     if "parent" not in result:
         raise InputError("this result holds no trees; `trees sample` and `trees walk` give them")
-    if "position" not in result.coords:
-        raise InputError("this needs the result's coordinate `position`, which parents refer to")
-    result = in_saved_order(result)
+    result = sorted_by(with_whole_graph(result), "position")
     labels = result.node.values.tolist()
     if result.node.attrs.get("label_syntax") == "python":
         labels = [ast.literal_eval(label) for label in labels]

@@ -4,20 +4,9 @@ import numpy as np
 import xarray as xr
 
 from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
-from raysim.plotting.panels import (
-    BLUE,
-    ORANGE,
-    RED,
-    Axes,
-    Panel,
-    count_panel,
-    draw_mixing,
-    dress,
-    plain,
-    times_panel,
-)
-from raysim.plotting.sweeps import Study, column, family, series
-from raysim.results.summary_facts import Z_95
+from raysim.plotting.panels import BLUE, ORANGE, RED, Axes, Panels, count_panel, dress, plain
+from raysim.plotting.sweeps import column, family, series
+from raysim.results.standard_errors import Z_95
 from raysim.results.variables import MAX_DRAWN_EDGES
 
 SHOWN_DRAWS = 3000
@@ -59,15 +48,8 @@ def draw_edge_ranks(ds: xr.Dataset, ax: Axes) -> None:
     ax.plot(ranks + 1, shown, ".-", color=BLUE, ms=3, lw=0.8)
     if "edge_frequency_se" in ds:
         error = Z_95 * ds.edge_frequency_se.values[order[ranks]]
-        ax.fill_between(
-            ranks + 1,
-            shown - error,
-            shown + error,
-            color=BLUE,
-            alpha=0.25,
-            lw=0,
-            label="95% intervals",
-        )
+        low, high = shown - error, shown + error
+        ax.fill_between(ranks + 1, low, high, color=BLUE, alpha=0.25, lw=0, label="95% intervals")
     ax.set_ylim(0, 1.05)
     dress(ax, "edges, from the least likely", values.long_name, ds.graph)
 
@@ -79,26 +61,14 @@ def draw_coupling_against_cover(ds: xr.Dataset, ax: Axes) -> None:
     dress(ax, "cover time (plain steps)", "coupling time (lazy steps)", ds.graph, "upper left")
 
 
-def panels(task: str, ds: xr.Dataset) -> dict[str, Panel]:
-    match task.partition(".")[2]:
-        case "sample" | "walk":
-            return {"tree": draw_tree}
-        case "estimate" | "exact":
-            if "edge" not in ds.dims:
-                return {"count": count_panel}
-            is_drawable = ds.edges <= MAX_DRAWN_EDGES
-            return ({"edges": draw_edge_map} if is_drawable else {}) | {"ranks": draw_edge_ranks}
-        case "couple":
-            return {
-                "against-cover": draw_coupling_against_cover,
-                "coupling-time": times_panel("coupling_time"),
-            }
-        case "cover":
-            return {"cover-time": times_panel("cover_time")}
-    return {"mixing": draw_mixing}
+def edge_figures(ds: xr.Dataset) -> Panels:
+    if not {"edge_probability", "edge_frequency"} & {*ds}:
+        return {"count": count_panel}
+    drawn: Panels = {"edges": draw_edge_map} if ds.edges <= MAX_DRAWN_EDGES else {}
+    return drawn | {"ranks": draw_edge_ranks}
 
 
-def _coupling_by_family(tree: xr.DataTree, ax: Axes) -> None:
+def draw_coupling_by_family(tree: xr.DataTree, ax: Axes) -> None:
     covers = column(tree, "mean_cover_time")
     ratios = column(tree, "mean_coupling_time") / covers
     for name, cases, style in series(tree, family):
@@ -107,8 +77,3 @@ def _coupling_by_family(tree: xr.DataTree, ax: Axes) -> None:
     ax.set(xscale="log", ylim=(0, None))
     x, y = "mean cover time (plain steps)", "mean coupling time (lazy steps) / mean cover time"
     dress(ax, x, y, "trees: coupling against cover time", "lower right")
-
-
-STUDIES: dict[str, dict[str, Study]] = {
-    "trees.couple": {"tree-coupling": {"times": _coupling_by_family}}
-}

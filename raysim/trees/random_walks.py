@@ -1,7 +1,7 @@
 """A connected graph made ready for random walks, and what the tree tasks share."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -9,14 +9,17 @@ import xarray as xr
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
 from raysim.engine.draws import Sampler
-from raysim.engine.job import Column, State, parts_of
+from raysim.engine.job import Column, State
 from raysim.graphs.graph import MAX_COMPILED_DEGREE, Graph
+from raysim.results.selections import Variables, sorted_by
 from raysim.results.variables import drawing_coordinates, variable
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota, between_draws
 from raysim_kernels.graphs.topology import Topology
 from raysim_kernels.trees.random_walk import Walker, cumulate
 
 REFERENCE = "Vigoda (2003), Bounding the mixing time via coupling, section 4.2"
+TREES = Variables("parent(draw,node)", in_order=lambda ds: sorted_by(ds, "position"))
 MAX_PADDING = 1.5  # entries of the padded table, over those of the graph
 
 
@@ -36,33 +39,34 @@ class TreeSampler(Sampler):
     root: int
     key: Array
 
-    @staticmethod
-    def parts(
-        graph: Graph, seed: int, root: int, *, weighted: bool = False, padded: bool = True
-    ) -> tuple[Topology, Array | None, int, int, Array]:
-        """The fields above, in order."""
+    @classmethod
+    def on(
+        cls, graph: Graph, seed: int, root: int, *, padded: bool = True, **own_fields: Any
+    ) -> Self:
         graph.require_connected()
         cumulative = None
         is_even = graph.max_degree <= min(MAX_COMPILED_DEGREE, MAX_PADDING * graph.degrees.mean())
         if graph.nodes == 1:
             topology = _padded(graph)
-        elif weighted and graph.weights is not None:
+        elif graph.weights is not None:
             topology, cumulative = graph.topology(explicit=True), np.empty_like(graph.weights)
             cumulate(graph.adjacency.offsets, graph.weights, cumulative)
         elif padded and is_even and not graph.is_regular and graph.classes is None:
             topology = _padded(graph)
         else:
             topology = graph.topology()
-        return topology, cumulative, graph.nodes, root, stream_key(seed, Stream.DRAWS)
+        return cls(
+            topology, cumulative, graph.nodes, root, stream_key(seed, Stream.DRAWS), **own_fields
+        )
 
     def new_state(self) -> State:
         parent, exits = np.zeros((2, self.nodes), np.uint32)
-        nodes = parent, np.zeros(self.nodes, np.uint8), exits
-        return Walker(*nodes, np.array([-1, 0, 0, 0]), np.zeros(4, np.uint64))._asdict()
+        mark = np.zeros(self.nodes, np.uint8)
+        return between_draws() | {"parent": parent, "mark": mark, "exits": exits}
 
-    @staticmethod
-    def walker(state: State) -> Walker:
-        return parts_of(state, Walker)
+
+def walker_in(quota: Quota) -> Walker:
+    return Walker(quota.state["parent"], quota.state["mark"], quota.state["exits"])
 
 
 def root_position(graph: Graph, root: Any) -> int:

@@ -4,63 +4,14 @@ An updated node becomes 1 with chance α1, 0 with chance α2, and otherwise take
 uniform neighbour. Any graph without isolated nodes will do. W is the number of nodes coloured 1.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from dataclasses import replace
 
-from raysim.core.errors import InputError
-from raysim.core.parameters import Kind, assignment, parse_count, parse_probability
-from raysim.core.tasks import Draws, GraphLike, Lag, MaxSteps, Options, task
-from raysim.running.python_calls import call_task
-from raysim.spins.parameters import (
-    BurnIn,
-    Chains,
-    Exact,
-    Lanes,
-    Particles,
-    PathSteps,
-    Rounds,
-    Start,
-    Starts,
-    States,
-    Steps,
-    Systems,
-    Tolerance,
-)
-
-if TYPE_CHECKING:
-    import xarray as xr
+from raysim.core.parameters import parse_count
+from raysim.core.tasks import Task
+from raysim.running.python_calls import task
+from raysim.voter.parameters import Couple, Estimate, Exact, Mixing, Sample, Tails, parse_mutation
 
 __all__ = ["couple", "estimate", "exact", "mixing", "moran_mutation", "sample", "tails"]
-
-SMALLEST_RATE = 1e-9  # a rarer mutation would let coupling times overflow on the largest graphs
-
-
-def _parse_mutation(name: str, value: Any) -> tuple[float, float]:
-    rates = value.split(",") if isinstance(value, str) else value
-    if not hasattr(rates, "__len__") or len(rates) != 2:
-        raise InputError(
-            f"{name} must be two rates, such as 0.01,0.02, not {value!r}; "
-            "a sweep is a list of such pairs"
-        )
-    to_one, to_zero = (parse_probability(f"each rate of {name}", rate) for rate in rates)
-    if to_one + to_zero > 1:
-        raise InputError(f"the rates of {name} must sum to at most 1, not {to_one} + {to_zero}")
-    if to_one + to_zero == 0:
-        raise InputError(
-            "with no mutation the voter model ends in consensus, and has no single stationary "
-            "law; give a rate above 0, or time the consensus with `voter couple`"
-        )
-    if 0 < to_one < SMALLEST_RATE or 0 < to_zero < SMALLEST_RATE:
-        raise InputError(f"each rate of {name} must be 0 or at least {SMALLEST_RATE}, not {value}")
-    return to_one, to_zero
-
-
-Mutation = Annotated[
-    Any,
-    Kind("Chances that an updated node becomes 1, and 0.", "α1,α2", _parse_mutation, is_list=True),
-]
-Opinions = Annotated[
-    Any, assignment("Each node's opinion at the start, a whole number.", "distinct")
-]
 
 
 def moran_mutation(n: int, alpha1: float, alpha2: float) -> tuple[float, float]:
@@ -74,20 +25,13 @@ def moran_mutation(n: int, alpha1: float, alpha2: float) -> tuple[float, float]:
     >>> rates = raysim.voter.moran_mutation(20, 0.05, 0.05)
     >>> law = raysim.voter.exact("complete:20", mutation=rates).exact
     """
-    to_one, to_zero = _parse_mutation("mutation", (alpha1, alpha2))
+    to_one, to_zero = parse_mutation("mutation", (alpha1, alpha2))
     changing = 1 - (1 - to_one - to_zero) / parse_count("n", n, least=2)
     return to_one / changing, to_zero / changing
 
 
-@task("raysim.spins.tasks.sample")
-def sample(
-    graph: GraphLike,
-    *,
-    mutation: Mutation,
-    draws: Draws = 1000,
-    states: States = True,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Sample)
+def sample() -> Task[Sample]:
     """Exact stationary draws, by coupling from the past.
 
     Gives state(draw, node), W(draw) and coupling_time(draw).
@@ -97,23 +41,13 @@ def sample(
     >>> raysim.voter.sample("grid:4,4", mutation=(0.1, 0.2), draws=100, rng=1).state.shape
     (100, 16)
     """
-    return call_task(sample, graph, options, mutation=mutation, draws=draws, states=states)
+    from raysim.spins.tasks.sample import TASK
+
+    return TASK
 
 
-@task("raysim.spins.tasks.estimate")
-def estimate(
-    graph: GraphLike,
-    *,
-    mutation: Mutation,
-    steps: Steps = None,
-    chains: Chains = None,
-    lanes: Lanes = None,
-    starts: Starts = None,
-    path_steps: PathSteps = None,
-    tolerance: Tolerance = None,
-    exact: Exact = None,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Estimate)
+def estimate() -> Task[Estimate]:
     """The law of W, with error bars.
 
     Gives probability(w), the best estimate; stein(w) and frequency(w), the two that it is made
@@ -125,21 +59,14 @@ def estimate(
     >>> ds.stopped_by
     'tolerance'
     """
-    shape = {"chains": chains, "lanes": lanes, "starts": starts, "path_steps": path_steps}
-    return call_task(
-        estimate,
-        graph,
-        options,
-        mutation=mutation,
-        steps=steps,
-        **shape,
-        tolerance=tolerance,
-        exact=exact,
-    )
+    from raysim.spins.tasks.estimate import TASK
+    from raysim.voter.preset_figures import ESTIMATES
+
+    return replace(TASK, preset_figures=ESTIMATES)
 
 
-@task("raysim.spins.tasks.exact")
-def exact(graph: GraphLike, *, mutation: Mutation, **options: Unpack[Options]) -> "xr.Dataset":
+@task(Exact)
+def exact() -> Task[Exact]:
     """The exact law of W, its variance, and the pair correlations.
 
     The law is found on complete and complete multipartite graphs, and on any graph of up to 20
@@ -150,18 +77,13 @@ def exact(graph: GraphLike, *, mutation: Mutation, **options: Unpack[Options]) -
     >>> raysim.voter.exact("complete:3", mutation=(0.25, 0.25)).exact.values.round(6)
     array([0.25, 0.25, 0.25, 0.25])
     """
-    return call_task(exact, graph, options, mutation=mutation)
+    from raysim.spins.tasks.exact import TASK
+
+    return TASK
 
 
-@task("raysim.voter.tasks.couple")
-def couple(
-    graph: GraphLike,
-    *,
-    draws: Draws = 1000,
-    start: Opinions = "distinct",
-    max_steps: MaxSteps = 10**18,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Couple)
+def couple() -> Task[Couple]:
     """Times to consensus, without mutation, on a connected graph.
 
     Examples
@@ -170,20 +92,13 @@ def couple(
     >>> round(float(ds.coupling_time.mean()))
     100
     """
-    return call_task(couple, graph, options, draws=draws, start=start, max_steps=max_steps)
+    from raysim.voter.tasks.couple import TASK
+
+    return TASK
 
 
-@task("raysim.spins.tasks.tails")
-def tails(
-    graph: GraphLike,
-    *,
-    mutation: Mutation,
-    particles: Particles = None,
-    rounds: Rounds = None,
-    burn_in: BurnIn = None,
-    chains: Systems = 32,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Tails)
+def tails() -> Task[Tails]:
     """The probability of every value of W, however small.
 
     Gives log_probability(w), a natural logarithm, and its standard error. A level that the
@@ -195,21 +110,13 @@ def tails(
     >>> bool(abs(ds.log_probability - ds.log_exact).max() < 0.05)
     True
     """
-    shape = {"particles": particles, "rounds": rounds, "burn_in": burn_in, "chains": chains}
-    return call_task(tails, graph, options, mutation=mutation, **shape)
+    from raysim.spins.tasks.tails import TASK
+
+    return TASK
 
 
-@task("raysim.spins.tasks.mixing")
-def mixing(
-    graph: GraphLike,
-    *,
-    mutation: Mutation,
-    draws: Draws = 1000,
-    lag: Lag = None,
-    start: Start = "zeros",
-    max_steps: MaxSteps = 10**18,
-    **options: Unpack[Options],
-) -> "xr.Dataset":
+@task(Mixing)
+def mixing() -> Task[Mixing]:
     """An upper bound on the distance to stationarity after t steps.
 
     Gives tv_upper(t) by coupling with exact draws, tv_bound(t), and the true tv_exact(t) on small
@@ -221,5 +128,6 @@ def mixing(
     >>> bool(ds.tv_exact[-1] < ds.tv_upper[-1] < 0.05)
     True
     """
-    run = {"draws": draws, "lag": lag, "start": start, "max_steps": max_steps}
-    return call_task(mixing, graph, options, mutation=mutation, **run)
+    from raysim.voter.tasks.mixing import TASK
+
+    return TASK

@@ -1,18 +1,13 @@
-"""The voter model's figures, and those of its preset."""
-
-from collections.abc import Callable
+"""The figures of the voter model's preset."""
 
 import xarray as xr
 
-from raysim.plotting.panels import Axes, dress, plain
-from raysim.plotting.sweeps import Study, family, series
+from raysim.plotting.panels import Axes, Panel, dress, plain
+from raysim.plotting.sweeps import family, series
 from raysim.results.netcdf import cases_of
-from raysim.spins.figures import panels
-
-__all__ = ["STUDIES", "panels"]
 
 
-def _laws_by_mutation(kind: str) -> Callable[[xr.DataTree, Axes], None]:
+def _laws_by_mutation(kind: str) -> Panel:
     def draw(tree: xr.DataTree, ax: Axes) -> None:
         cases, title = cases_of(tree), kind
         for rates, numbers, style in series(
@@ -29,6 +24,4 @@ def _laws_by_mutation(kind: str) -> Callable[[xr.DataTree, Axes], None]:
 
 
 KINDS = "complete", "regular", "torus", "barabasi-albert"
-STUDIES: dict[str, dict[str, Study]] = {
-    "voter.estimate": {"noisy-voter": {kind: _laws_by_mutation(kind) for kind in KINDS}}
-}
+ESTIMATES = {"noisy-voter": {kind: _laws_by_mutation(kind) for kind in KINDS}}

@@ -7,6 +7,7 @@ import numpy as np
 from raysim_kernels import Array
 from raysim_kernels.core.compiler import inline, kernel
 from raysim_kernels.core.random import HALF, Generator, Word, int64, next_word, scale
+from raysim_kernels.graphs.coupled_pairs import pair_timer
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 
 IN_X, IN_Y, LISTED = 1, 2, 4
@@ -79,6 +80,9 @@ def step_colourings(
     differing -= x[node] != y[node]
     _recolour(graph, glauber, x, y, node, int64(colour))
     return differing + (x[node] != y[node]), rng
+
+
+time_colouring_pairs = pair_timer(step_colourings)
 
 
 @kernel

@@ -1,63 +1,50 @@
 """Exactly uniform proper colourings, by coupling from the past or by rejection."""
 
-from typing import NamedTuple
-
 from numpy import uint64
 
 from raysim_kernels import Array
 from raysim_kernels.colorings.bounding_chain import ANY, Lists, Palette, collapse, contract, propose
-from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import Generator, below, int64, next_word, restore, save, seeded
+from raysim_kernels.core.compiler import inline
+from raysim_kernels.core.random import Generator, below, int64, next_word, seeded
+from raysim_kernels.core.resumable import BETWEEN, ENDED, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 
 
-class Progress(NamedTuple):
-    """How far a draw has come."""
-
-    counters: Array  # the updates made, which are −1 between draws, and three more
-    rng: Array
-    block_key: Array
-
-
 @inline
-def _begin_block(lists: Lists, progress: Progress, block: int) -> Generator:
+def _begin_block(lists: Lists, block_key: Array, block: int) -> Generator:
     for node in range(lists.size.size):
         lists.size[node] = ANY
-    return seeded(progress.block_key, block)
+    return seeded(block_key, block)
 
 
-@kernel
+@resumable
 def draw_by_lists(
+    draw: Draw,
     graph: Topology,
     max_degree: int | None,
     lists: Lists,
     palette: Palette,
+    block_key: Array,
     sweeps: int,
-    key: Array,
-    first: int,
-    progress: Progress,
-    budget: int,
     work_limit: int,
     colourings: Array,
     times: Array,
-) -> int:
+) -> Progress:
     """Coupling from the past: Bhandari and Chakraborty's with `max_degree`, else Huber's.
 
     Block j lies j blocks into the past and makes sweeps · 2^j sweeps, from lists that hold every
     colour. Go back until one ends with single lists; then replay the later ones, with their own
-    random numbers, on that colouring. Returns the draws finished, and pauses at `work_limit`.
+    random numbers, on that colouring. Pauses at `work_limit`.
     """
-    n = lists.size.size
-    work, block, made, following = restore(progress.counters)
-    rng, done = restore(progress.rng), 0
-    while done < times.size and budget > 0 and work < work_limit:
-        if work < 0:
-            rng = seeded(key, first + done)
-            for word in range(3):
-                progress.block_key[word], rng = next_word(rng)
-            work, block, made, following = 0, 0, 0, 0
-            rng = _begin_block(lists, progress, block)
-        length = n * sweeps << block
+    (row, (work, block, made, following), budget, rng), n = draw, lists.size.size
+    if work == BETWEEN:
+        for word in range(3):
+            block_key[word], rng = next_word(rng)
+        work, block, made, following = 0, 0, 0, 0
+        rng = _begin_block(lists, block_key, block)
+    while block >= 0:
+        if budget <= 0 or work >= work_limit:
+            return (work, block, made, following), 0, rng
         node = made % n
         run = min(n - node, budget)
         for own in range(uint64(node), uint64(node + run)):
@@ -68,7 +55,7 @@ def draw_by_lists(
             else:
                 rng = contract(graph, lists, palette, own, 0, following > 0, rng)
         made, budget, work = made + run, budget - run, work + run * (1 - following)
-        if made < length:
+        if made < n * sweeps << block:
             continue
 
         if not following:
@@ -78,42 +65,32 @@ def draw_by_lists(
                 lists.true[node] = lists.colours[lists.start[node]]
         block, made = block + 1 - 2 * following, 0
         if block >= 0:
-            rng = _begin_block(lists, progress, block)
-            continue
-        for node in range(n):
-            colourings[done, node] = lists.true[node]
-        times[done], work = work, -1
-        done += 1
-    save(progress.counters, (work, block, made, following))
-    save(progress.rng, rng)
-    return done
+            rng = _begin_block(lists, block_key, block)
+    for node in range(n):
+        colourings[row, node] = lists.true[node]
+    times[row] = work
+    return ENDED, budget, rng
 
 
-@kernel
+@resumable
 def draw_by_rejection(
+    draw: Draw,
     graph: Topology,
-    order: Array,
-    parent: Array,
-    colouring: Array,
+    order: Array,  # each component in turn, parents first
+    parent: Array,  # −1 at a root
+    colouring: Array,  # −1 at the nodes that have no colour yet
     colours: int,
-    key: Array,
-    first: int,
-    progress: Progress,
-    budget: int,
     work_limit: int,
     colourings: Array,
     times: Array,
-) -> int:
-    """Colour a spanning forest uniformly, and begin a component again if another edge objects.
-
-    `order` lists each component in turn, parents first; a root's parent is −1. Nodes without a
-    colour yet hold −1 in `colouring`.
-    """
-    work, place, root_place, _ = restore(progress.counters)
-    rng, done = restore(progress.rng), 0
-    while done < times.size and budget > 0 and work < work_limit:
-        if work < 0:
-            rng, work, place = seeded(key, first + done), 0, 0
+) -> Progress:
+    """Colour a spanning forest uniformly, and begin a component again if another edge objects."""
+    row, (work, place, root_place, _), budget, rng = draw
+    if work == BETWEEN:
+        work, place = 0, 0
+    while place < order.size:
+        if budget <= 0 or work >= work_limit:
+            return (work, place, root_place, 0), 0, rng
         node = order[place]
         is_root = parent[node] < 0
         root_place = place if is_root else root_place
@@ -128,11 +105,7 @@ def draw_by_rejection(
             for node in order[root_place:place]:
                 colouring[node] = -1
             place = root_place
-        elif place == order.size:
-            for node in order:
-                colourings[done, node], colouring[node] = colouring[node], -1
-            times[done], work = work, -1
-            done += 1
-    save(progress.counters, (work, place, root_place, work))
-    save(progress.rng, rng)
-    return done
+    for node in order:
+        colourings[row, node], colouring[node] = colouring[node], -1
+    times[row] = work
+    return ENDED, budget, rng

@@ -16,26 +16,15 @@ eighth of the walkers merge, so a draw needs only about 8 ln n gamma numbers and
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy import uint32, uint64
 
 from raysim_kernels import Array
-from raysim_kernels.core.compiler import inline, kernel
+from raysim_kernels.core.compiler import inline
 from raysim_kernels.core.distributions import gamma, poisson
-from raysim_kernels.core.random import (
-    HALF,
-    ONE,
-    Generator,
-    Word,
-    int64,
-    next_word,
-    restore,
-    save,
-    scale,
-    seeded,
-    uniform,
-)
+from raysim_kernels.core.random import HALF, ONE, Generator, Word, int64, next_word, scale, uniform
+from raysim_kernels.core.resumable import BETWEEN, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology, random_neighbour
+from raysim_kernels.spins.rule import KernelRule, adopted, draw_mutation
 
 # A walker's tag is 2·(its home node + 1) + parity. Tags 0 and 1 stand for the colours themselves.
 EMPTY = 0
@@ -47,20 +36,13 @@ class Walkers(NamedTuple):
     position: Array  # (n,) the nodes of the live walkers come first
     tag: Array  # (n,) of the walker on each node, or EMPTY
     merges: Array  # (n, 2) the tags of the walker that ended and of what it met, latest first
-    counters: Array  # live walkers, watched clocks (0 between draws), rings in phase, rings in all
     unwatched: Array  # (1,) the mean number of rings of unwatched clocks so far
-    rng: Array
-
-
-def new_walkers(n: int) -> Walkers:
-    nodes = np.zeros(n, uint32), np.zeros(n, uint32), np.zeros((n, 2), uint32)
-    return Walkers(*nodes, np.zeros(4, uint64), np.zeros(1), np.zeros(4, uint64))
 
 
 @inline
 def _walk(
     graph: Topology,
-    mutation: tuple[Word, Word] | None,
+    rule: KernelRule,
     walkers: Walkers,
     counts: tuple[Word, Word, Word],
     rings: int,
@@ -77,14 +59,11 @@ def _walk(
         node = position[slot]
         mover: Word = tag[node]
         tag[node] = EMPTY
-        mutates = False
-        met: Word = uint32(EMPTY)
-        if mutation is not None:
-            chance, rng = next_word(rng)
-            mutates, met = chance < mutation[1], uint32(chance < mutation[0])
+        mutates, colour, rng = draw_mutation(rule, rng)
+        met: Word = uint32(colour)
         if not mutates:
             destination, rng = random_neighbour(graph, node, word, rng)
-            mover, met = uint32(mover ^ uint32(mutation is None)), tag[destination]
+            mover, met = uint32(adopted(rule, mover)), tag[destination]
             if met == EMPTY:
                 tag[destination], position[slot] = mover, destination
                 continue
@@ -97,16 +76,14 @@ def _walk(
 
 
 @inline
-def _last_colour(
-    mutation: tuple[Word, Word] | None, n: Word, rng: Generator
-) -> tuple[bool, int, Generator]:
+def _last_colour(rule: KernelRule, n: Word, rng: Generator) -> tuple[bool, int, Generator]:
     """The last walker's colour, and the geometric number of steps back to its mutation."""
     coin, rng = uniform(rng)
-    if mutation is None:
+    if not rule.mutates:
         return coin < 0.5, 0, rng
     u, rng = uniform(rng)
-    wait = 1 + int(math.log(u) / math.log1p(-(mutation[1] * 2.0**-64) / n))
-    return coin < mutation[0] / mutation[1], wait, rng
+    wait = 1 + int(math.log(u) / math.log1p(-(rule.below_either * 2.0**-64) / n))
+    return coin < rule.below_one / rule.below_either, wait, rng
 
 
 @inline
@@ -122,61 +99,46 @@ def _unwind(merges: Array, state: Array) -> int:
     return ones
 
 
-@kernel
+@resumable
 def draw_states(
+    draw: Draw,
     graph: Topology,
-    mutation: tuple[Word, Word] | None,
-    key: Array,
-    first: int,
+    rule: KernelRule,
     walkers: Walkers,
-    budget: int,
     max_steps: int,
     states: Array,
     ones: Array,
     times: Array,
-) -> int:
-    """Make draws `first`, `first` + 1, ... until `ones` is full or `budget` rings are spent.
+) -> Progress:
+    """If `states` has one row, every draw overwrites it. The last counter ends as the rings made.
 
-    Returns how many were finished; `walkers` holds the rest. `mutation` is None for the antivoter
-    model, or 2⁶⁴ · (α1, α1 + α2). If `states` has one row, every draw overwrites it. A draw whose
-    time is sure to exceed `max_steps` may be given up, with such a time and no state.
+    A draw whose time is sure to exceed `max_steps` may be given up, with such a time and no state.
     """
-    n = uint64(walkers.tag.size)
-    alive, watched, phase_rings, all_rings = restore(walkers.counters)
-    unwatched, rng = walkers.unwatched[0], restore(walkers.rng)
-    done = 0
-    while done < ones.size and budget > 0:
-        if watched == 0:
-            rng = seeded(key, first + done)
-            for node in range(n):
-                walkers.position[node], walkers.tag[node] = node, uint64(2) * (node + ONE)
-            alive, watched, phase_rings, all_rings, unwatched = n, n, uint64(0), uint64(0), 0.0
-
+    row, (left, clocks, phase_rings, all_rings), budget, rng = draw
+    n, unwatched = uint64(walkers.tag.size), walkers.unwatched[0]
+    alive, watched = uint64(left), uint64(clocks)
+    if left == BETWEEN:
+        for node in range(n):
+            walkers.position[node], walkers.tag[node] = node, uint64(2) * (node + ONE)
+        alive, watched, phase_rings, all_rings, unwatched = n, n, 0, 0, 0.0
+    while alive > ONE:
         target = watched - ONE - (watched >> uint64(3))
-        counts = alive, watched, target
-        alive, rings, rng = _walk(graph, mutation, walkers, counts, budget, rng)
-        budget -= rings
-        phase_rings += uint64(rings)
-        if all_rings + phase_rings > uint64(max_steps):
-            times[done] = max_steps + 1
-            done, watched = done + 1, uint64(0)
-            continue
+        alive, rings, rng = _walk(graph, rule, walkers, (alive, watched, target), budget, rng)
+        budget, phase_rings = budget - rings, phase_rings + rings
+        if all_rings + phase_rings > max_steps:
+            times[row] = max_steps + 1
+            return (BETWEEN, 0, 0, all_rings + phase_rings), budget, rng
         if alive > target:
-            break
+            walkers.unwatched[0] = unwatched
+            return (int64(alive), int64(watched), phase_rings, all_rings), 0, rng
         if watched < n:
             duration, rng = gamma(float(phase_rings), rng)
             unwatched += duration * (n - watched) / watched
-        watched, phase_rings, all_rings = alive, uint64(0), all_rings + phase_rings
-        if alive > ONE:
-            continue
+        watched, phase_rings, all_rings = alive, 0, all_rings + phase_rings
 
-        colour, wait, rng = _last_colour(mutation, n, rng)
-        walkers.merges[0, 0], walkers.merges[0, 1] = walkers.tag[walkers.position[0]], colour
-        ones[done] = _unwind(walkers.merges, states[min(done, len(states) - 1)])
-        skipped, rng = poisson(unwatched, rng)
-        times[done] = int64(all_rings) + skipped + wait
-        done, watched = done + 1, uint64(0)
-    save(walkers.counters, (alive, watched, phase_rings, all_rings))
-    save(walkers.rng, rng)
-    walkers.unwatched[0] = unwatched
-    return done
+    colour, wait, rng = _last_colour(rule, n, rng)
+    walkers.merges[0, 0], walkers.merges[0, 1] = walkers.tag[walkers.position[0]], colour
+    ones[row] = _unwind(walkers.merges, states[min(row, len(states) - 1)])
+    skipped, rng = poisson(unwatched, rng)
+    times[row] = all_rings + skipped + wait
+    return (BETWEEN, 0, 0, all_rings), budget, rng

@@ -19,6 +19,7 @@ from raysim_kernels.core.random import ONE, Generator, Word, below, fill, int64,
 from raysim_kernels.core.simd import Vector, lane_count, load, pack, spread, store, unpack, where
 from raysim_kernels.graphs.node_blocks import BLOCK, choose_nodes, fetch_ahead
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of
+from raysim_kernels.spins.rule import KernelRule, adopted, mutation
 from raysim_kernels.spins.tallies import (
     CAPACITY,
     LONE,
@@ -46,11 +47,6 @@ class Classes(NamedTuple):
     ones: Array  # (class, lane)
 
 
-class Mutation(NamedTuple):
-    thresholds: tuple[Word, Word]  # 2⁶⁴ · (α1, α1 + α2)
-    chances: Array  # (BLOCK · lanes,) room for 64 random bits per step
-
-
 class Paths(NamedTuple):
     """The lanes of one chain, and room to work."""
 
@@ -61,6 +57,7 @@ class Paths(NamedTuple):
     streams: Array
     nodes: Array  # (BLOCK,)
     choices: Array  # (BLOCK · lanes,) random bits, and likewise...
+    chances: Array  # ...64 more for each step, if the rule mutates
     levels: Array  # ...each step's W
     values: Array  # ...and, in two rows, each step's a(X) and b(X)
     slots: Array  # (BLOCK / 2 · lanes,)
@@ -161,10 +158,10 @@ def paint(
 
 
 @inline
-def _neighbour_is_zero(
+def _neighbour_colour(
     choices: Array, position: int, degree: Word, ones: Vector, rng: Generator
 ) -> tuple[Vector, Generator]:
-    """Whether each lane's uniform neighbour has colour 0.
+    """The colour of each lane's uniform neighbour.
 
     Every neighbour owns `span` values of the random bits; the values left over are drawn again.
     """
@@ -174,7 +171,7 @@ def _neighbour_is_zero(
         for lane in range(position, position + lane_count(ones)):
             if choices[lane] >= limit:
                 choices[lane], rng = below(limit, rng)
-    return load(choices, position, ones) >= ones * span, rng
+    return load(choices, position, ones) < ones * span, rng
 
 
 @inline
@@ -201,13 +198,13 @@ def run_paths(
     graph: Topology,
     classes: Classes | None,
     weights: Weights | None,
-    mutation: Mutation | None,
+    rule: KernelRule,
     paths: Paths,
     lanes: int,
     steps: int,
     sums: Array,
 ) -> tuple[int, int]:
-    """Make `steps` steps in all on the first `lanes` lanes: antivoter, or voter with `mutation`.
+    """Make `steps` steps in all on the first `lanes` lanes.
 
     Adds to sums[a or b, W] the visits and the two limbs of the sum, and returns bounds on the W
     reached. Without weights b(X) follows from a(X) and W, and is not kept.
@@ -227,18 +224,18 @@ def run_paths(
             if classes is None:
                 fetch_ahead(graph, paths.nodes, paths.colours, 1)
             fill(paths.choices, paths.streams)
-            if mutation is not None:
-                fill(mutation.chances, paths.streams)
+            if rule.mutates:
+                fill(paths.chances, paths.streams)
             block_steps = min(steps, BLOCK * lanes)
             for tick in range(-(-block_steps // lanes)):
                 node, position = paths.nodes[tick], tick * width
                 around = _look_around(graph, classes, weights, paths, node, counts)
                 degree = degree_of(graph, node)
-                new, rng = _neighbour_is_zero(paths.choices, position, degree, around[0], rng)
-                if mutation is not None:
-                    chance = load(mutation.chances, position, new)
-                    to_one, to_either = mutation.thresholds
-                    new = where(chance < to_either, chance < to_one, new ^ 1)
+                seen, rng = _neighbour_colour(paths.choices, position, degree, around[0], rng)
+                new = adopted(rule, seen)
+                if rule.mutates:
+                    mutates, colour = mutation(rule, load(paths.chances, position, new))
+                    new = where(mutates, colour, new)
                 counts = _recolour(classes, weights, paths, node, new, around, counts)
                 store(paths.levels, position, counts[0])
                 store(paths.values[0], position, counts[1])

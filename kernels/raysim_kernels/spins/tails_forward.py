@@ -33,7 +33,7 @@ STRATA = 64
 NEGLIGIBLE = 1e-290  # a share of a level's weight below which the arithmetic would overflow
 
 
-class Model(NamedTuple):
+class Rates(NamedTuple):
     nodes: int
     centre: float  # the mean of W, from which "outwards" is reckoned
     flip: int  # 1 if a node takes the opposite of its neighbour's colour
@@ -63,7 +63,7 @@ def _colour(state: Array, node: Word) -> int:
 
 
 @inline
-def _flip_node(graph: Topology, model: Model, state: Array, pull: Array, node: Word) -> None:
+def _flip_node(graph: Topology, rates: Rates, state: Array, pull: Array, node: Word) -> None:
     """An edge can flip its ends if they agree (antivoter) or differ (voter). That now reverses."""
     old, first, degree = _colour(state, node), first_of(graph, node), degree_of(graph, node)
     state[uint64(node) >> uint64(6)] ^= ONE << (uint64(node) & uint64(63))
@@ -71,68 +71,68 @@ def _flip_node(graph: Topology, model: Model, state: Array, pull: Array, node: W
     for entry in range(first, first + degree):
         other = graph.neighbours[entry]
         colour = _colour(state, other)
-        ones, all_share = ones + colour, all_share + model.share[other]
-        ones_share += colour * model.share[other]
-    zeros, sign = int64(degree) - ones, 1 if old != model.flip else -1
+        ones, all_share = ones + colour, all_share + rates.share[other]
+        ones_share += colour * rates.share[other]
+    zeros, sign = int64(degree) - ones, 1 if old != rates.flip else -1
     pull[1] += sign * ones_share
     pull[0] -= sign * (all_share - ones_share)
-    were_able = ones if old == model.flip else zeros
-    pull[old] -= model.share[node] * were_able
-    pull[1 - old] += model.share[node] * (int64(degree) - were_able)
+    were_able = ones if old == rates.flip else zeros
+    pull[old] -= rates.share[node] * were_able
+    pull[1 - old] += rates.share[node] * (int64(degree) - were_able)
 
 
 @inline
 def _pick_node(
-    graph: Topology, model: Model, state: Array, colour: int, mutates: bool, rng: Generator
+    graph: Topology, rates: Rates, state: Array, colour: int, mutates: bool, rng: Generator
 ) -> tuple[Word, Generator]:
     """Propose the chain's own updates until one flips a node of this colour."""
     while True:
         word, rng = next_word(rng)
-        node, rng = scale(word >> HALF, model.nodes, rng)
+        node, rng = scale(word >> HALF, rates.nodes, rng)
         other, rng = random_neighbour(graph, node, word, rng)
-        would_flip = _colour(state, other) ^ model.flip ^ colour
+        would_flip = _colour(state, other) ^ rates.flip ^ colour
         if (1 ^ _colour(state, node) ^ colour) & (would_flip | mutates):
             return node, rng
 
 
 @inline
 def _class_chances(
-    model: Model, sizes: Array, state: Array, own: int, w: int
+    rates: Rates, sizes: Array, state: Array, own: int, w: int
 ) -> tuple[float, float]:
     """n times the chances that a 0, and a 1, in this class of a multipartite graph flips."""
     size, ones = sizes[own], int64(state[own])
-    around, per_neighbour = w - ones, model.per_share * model.share[own]
-    to_one = model.nodes - size - around if model.flip else around
-    to_zero = model.nodes - size - to_one
+    around, per_neighbour = w - ones, rates.per_share * rates.share[own]
+    to_one = rates.nodes - size - around if rates.flip else around
+    to_zero = rates.nodes - size - to_one
     return (
-        (size - ones) * (model.to_one + per_neighbour * to_one),
-        ones * (model.to_zero + per_neighbour * to_zero),
+        (size - ones) * (rates.to_one + per_neighbour * to_one),
+        ones * (rates.to_zero + per_neighbour * to_zero),
     )
 
 
 @inline
 def _settle(
-    model: Model, sizes: Array | None, swarm: Swarm, w: int, k: Word, weight: float
+    rates: Rates, sizes: Array | None, swarm: Swarm, w: int, k: Word, weight: float
 ) -> None:
     """Work out a new particle's chances to move, and what follows from them."""
-    row, n = uint64(w >> 1), model.nodes
+    row, n = uint64(w >> 1), rates.nodes
     if sizes is None:
-        up = model.to_one * (n - w) + model.per_share * swarm.pull[row, k, 0]
-        down = model.to_zero * w + model.per_share * swarm.pull[row, k, 1]
+        up = rates.to_one * (n - w) + rates.per_share * swarm.pull[row, k, 0]
+        down = rates.to_zero * w + rates.per_share * swarm.pull[row, k, 1]
     else:
         up = down = 0.0
         for own in range(uint64(sizes.size)):
-            rise, fall = _class_chances(model, sizes, swarm.state[row, k], own, w)
+            rise, fall = _class_chances(rates, sizes, swarm.state[row, k], own, w)
             up, down = up + rise, down + fall
     swarm.moves[row, k, 0], swarm.moves[row, k, 1] = up, down
     swarm.stay[row, k] = weight / (up + down)
-    swarm.stratum[row, k] = int(model.fineness * (down if w < model.centre else up) + 0.5) % STRATA
+    swarm.stratum[row, k] = int(rates.fineness * (down if w < rates.centre else up) + 0.5) % STRATA
 
 
 @inline
 def _step(
     graph: Topology,
-    model: Model,
+    rates: Rates,
     sizes: Array | None,
     state: Array,
     pull: Array,
@@ -144,16 +144,16 @@ def _step(
     """One step from level w, given that it flips a node of this colour, which has this chance."""
     if sizes is None:
         mutates = False
-        if not model.flip:
+        if not rates.flip:
             u, rng = uniform(rng)
-            mutates = u * chance >= model.per_share * pull[colour]
-        node, rng = _pick_node(graph, model, state, colour, mutates, rng)
-        _flip_node(graph, model, state, pull, node)
+            mutates = u * chance >= rates.per_share * pull[colour]
+        node, rng = _pick_node(graph, rates, state, colour, mutates, rng)
+        _flip_node(graph, rates, state, pull, node)
     else:
         u, rng = uniform(rng)
         left, chosen = u * chance, uint64(0)
         for own in range(uint64(sizes.size)):
-            rise, fall = _class_chances(model, sizes, state, own, w)
+            rise, fall = _class_chances(rates, sizes, state, own, w)
             own_chance = fall if colour else rise
             chosen = uint64(own) if (left >= 0) & (own_chance > 0) else chosen
             left -= own_chance
@@ -162,7 +162,7 @@ def _step(
 
 
 @inline
-def _deal(model: Model, strata: Array, particles: int, rng: Generator) -> tuple[float, Generator]:
+def _deal(rates: Rates, strata: Array, particles: int, rng: Generator) -> tuple[float, Generator]:
     """Share out the particles among the strata, at least one each. Returns their total weight."""
     mass, density, reach, owed = strata[0], strata[1], strata[2], strata[3]
     total, occupied = 0.0, 0
@@ -171,7 +171,7 @@ def _deal(model: Model, strata: Array, particles: int, rng: Generator) -> tuple[
     for s in range(STRATA):
         density[s] = reach[s] = owed[s] = 0.0
         if mass[s] > NEGLIGIBLE:
-            claim = model.evenness / occupied + (1 - model.evenness) * mass[s] / total
+            claim = rates.evenness / occupied + (1 - rates.evenness) * mass[s] / total
             owed[s] = 1 + math.floor((particles - occupied) * claim)
             density[s] = owed[s] / mass[s]
             reach[s], rng = uniform(rng)
@@ -181,7 +181,7 @@ def _deal(model: Model, strata: Array, particles: int, rng: Generator) -> tuple[
 @inline
 def _refill(
     graph: Topology,
-    model: Model,
+    rates: Rates,
     sizes: Array | None,
     old: Swarm,
     new: Swarm,
@@ -192,7 +192,7 @@ def _refill(
     """Resample level w, systematically within strata, from the weight that steps onto it."""
     flux, parent, strata = room
     mass, density, reach, owed = strata[0], strata[1], strata[2], strata[3]
-    sources = range(abs(w - 1), min(w + 1, model.nodes) + 1, 2)
+    sources = range(abs(w - 1), min(w + 1, rates.nodes) + 1, 2)
     reference = -math.inf
     for source in sources:
         reference = max(reference, old.log_total[source >> 1])
@@ -204,7 +204,7 @@ def _refill(
         for k in range(uint64(old.size[row])):
             flux[colour, k] = level_weight * old.stay[row, k] * old.moves[row, k, colour]
             mass[old.stratum[row, k]] += flux[colour, k]
-    total, rng = _deal(model, strata, flux.shape[1], rng)
+    total, rng = _deal(rates, strata, flux.shape[1], rng)
 
     # Each parent signs the place of its first child; one with none is overwritten by the next.
     made = uint64(0)
@@ -231,8 +231,8 @@ def _refill(
         if sizes is None:
             pull[0], pull[1] = old.pull[row, k, 0], old.pull[row, k, 1]
         chance = old.moves[row, k, colour]
-        rng = _step(graph, model, sizes, state, pull, source, int64(colour), chance, rng)
-        _settle(model, sizes, new, w, child, 1 / (density[old.stratum[row, k]] * total))
+        rng = _step(graph, rates, sizes, state, pull, source, int64(colour), chance, rng)
+        _settle(rates, sizes, new, w, child, 1 / (density[old.stratum[row, k]] * total))
     new.size[own_row] = made
     new.log_total[own_row] = reference + math.log(total) if made else -math.inf
     return rng
@@ -259,7 +259,7 @@ def _measure(swarm: Swarm, w: int, sums: Array) -> None:
 @kernel
 def place(
     graph: Topology,
-    model: Model,
+    rates: Rates,
     sizes: Array | None,
     classes: Array | None,
     swarm: Swarm,
@@ -273,15 +273,15 @@ def place(
     k = swarm.size[row]
     state, pull = swarm.state[row, k], swarm.pull[row, k]
     if classes is None:
-        for node in range(model.nodes):
-            pull[0] += model.flip * model.share[node] * int64(degree_of(graph, node))
-        for node in range(model.nodes):
+        for node in range(rates.nodes):
+            pull[0] += rates.flip * rates.share[node] * int64(degree_of(graph, node))
+        for node in range(rates.nodes):
             if colours[node]:
-                _flip_node(graph, model, state, pull, uint64(node))
+                _flip_node(graph, rates, state, pull, uint64(node))
     else:
-        for node in range(model.nodes):
+        for node in range(rates.nodes):
             state[classes[node]] += uint64(colours[node])
-    _settle(model, sizes, swarm, w, uint64(k), 1.0)
+    _settle(rates, sizes, swarm, w, uint64(k), 1.0)
     swarm.stay[row, k] = 1.0
     swarm.size[row], swarm.log_total[row] = k + 1, 0.0
 
@@ -289,7 +289,7 @@ def place(
 @kernel
 def run_rounds(
     graph: Topology,
-    model: Model,
+    rates: Rates,
     sizes: Array | None,
     swarms: tuple[Swarm, Swarm],
     parity: int,
@@ -304,7 +304,7 @@ def run_rounds(
     for number in range(first, first + rounds):
         rng = seeded(key, number)
         for half in range(2):
-            for w in range(parity ^ half ^ 1, model.nodes + 1, 2):
-                rng = _refill(graph, model, sizes, swarms[half], swarms[1 - half], w, room, rng)
+            for w in range(parity ^ half ^ 1, rates.nodes + 1, 2):
+                rng = _refill(graph, rates, sizes, swarms[half], swarms[1 - half], w, room, rng)
                 if measuring:
                     _measure(swarms[1 - half], w, sums[w])

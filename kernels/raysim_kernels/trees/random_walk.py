@@ -25,8 +25,6 @@ class Walker(NamedTuple):
     parent: Array
     mark: Array
     exits: Array
-    counters: Array  # four; the first is −1 between draws
-    rng: Array
 
 
 @kernel

@@ -1,23 +1,31 @@
 """`antivoter couple`: the couplings of Huber and Reinert's Theorems 5.1 and 5.2."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from raysim.antivoter.coupling_bounds import coupling_bounds
+from raysim.antivoter.parameters import Couple
+from raysim.antivoter.preset_figures import COUPLING_TIMES
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
+from raysim.core.tasks import Plan, Task
 from raysim.engine.draws import Sampler
 from raysim.graphs.graph import Graph
-from raysim.methods.coupled_pairs import Pairs
-from raysim.methods.coupling_times import EXACT_TIMES, meeting_job, summarise_meetings
-from raysim.plans import Plan, draws_plan
+from raysim.methods.coupling_times import (
+    EXACT_TIMES,
+    TIMES,
+    coupling_job,
+    summarise_times,
+    time_figures,
+)
+from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary
 from raysim.results.variables import scalar
-from raysim.spins.rule import REFERENCE, Rule, start_colours
-from raysim.spins.tasks.sample import BackwardWalks
+from raysim.spins.linear.backward_walks import BackwardWalks, upgrade_walks
+from raysim.spins.linear.coupled_pairs import SpinPairs
+from raysim.spins.rule import REFERENCE, Antivoter, start_colours
 from raysim_kernels import Array
 
 
@@ -58,29 +66,28 @@ def _bounds(graph: Graph, coupling: str) -> xr.Dataset:
     return ds.assign(edge_connectivity=scalar(bounds["connectivity"], "edge connectivity c"))
 
 
-def plan(
-    graph: Graph, seed: int, draws: int, coupling: str, start: Any, other_start: Any, max_steps: int
-) -> Plan:
-    rule = Rule.on(graph, None)
+def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
+    rule, start, other = Antivoter().on(graph), asked.start, asked.other_start
     timer: Sampler
-    if coupling == "complete":
-        if start is not None or other_start is not None:
+    if asked.coupling == "complete":
+        if start is not None or other is not None:
             raise InputError("the complete coupling runs every start at once; use coupling pair")
         # Run backwards, the coupling takes a time with the same law, for far less work.
         walks = BackwardWalks.on(graph, rule, seed)
-        timer, cost = replace(walks, max_steps=max_steps), walks.cost
+        timer, cost = replace(walks, max_steps=asked.max_steps), walks.cost
         what = "steps until every start gave one state or its opposite"
     else:
         x = slowest_start(graph) if start is None else start_colours(graph, "start", start)
-        y = 1 - x if other_start is None else start_colours(graph, "other_start", other_start)
+        y = 1 - x if other is None else start_colours(graph, "other_start", other)
         key = stream_key(seed, Stream.DRAWS)
-        timer = Pairs(graph.topology(), np.stack([x, y]), 0, max_steps, key)
+        timer = SpinPairs(graph.topology(), np.stack([x, y]), 0, asked.max_steps, key, rule)
         cost, what = 10 * graph.nodes**2, "steps until the two copies agreed"
-    return draws_plan(meeting_job(timer, draws, max_steps, cost, what), _bounds(graph, coupling))
+    job = coupling_job(timer, asked.draws, asked.max_steps, cost, what)
+    return Plan(_bounds(graph, asked.coupling), job)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    found = summarise_meetings(ds)
+    found = summarise_times(ds)
     if ds.coupling == "complete":
         found.remarks.append(
             "The complete coupling bounds the mixing of the chain that also flips all colours at "
@@ -92,3 +99,9 @@ def summarise(ds: xr.Dataset) -> Summary:
             "start, but perhaps not the slowest."
         )
     return found
+
+
+VARIABLES = Variables(TIMES, "bound transitive_bound mixing_time_limit edge_connectivity")
+TASK = Task(
+    plan, VARIABLES, summarise, time_figures, COUPLING_TIMES, state_upgrades=[upgrade_walks]
+)

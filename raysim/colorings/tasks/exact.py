@@ -5,10 +5,13 @@ import math
 import xarray as xr
 
 from raysim.colorings.enumeration import count_colourings, list_colourings
+from raysim.colorings.figures import colouring_figures
+from raysim.colorings.parameters import WithColors
 from raysim.colorings.starts import colour_type, colouring_dataset
 from raysim.core.errors import InputError
+from raysim.core.tasks import Plan, Task
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
+from raysim.results.selections import Variables
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import attribute, scalar, variable
 
@@ -16,7 +19,8 @@ MAX_WORK = 5 * 10**6
 MAX_LISTED_ENTRIES = 5 * 10**6
 
 
-def plan(graph: Graph, seed: int, colors: int) -> Plan:
+def plan(graph: Graph, seed: int, asked: WithColors) -> Plan:
+    colors = asked.colors
     count = count_colourings(graph, colors, MAX_WORK)
     if count is None:
         raise InputError(
@@ -36,9 +40,13 @@ def plan(graph: Graph, seed: int, colors: int) -> Plan:
             ds["color"] = variable(
                 ("coloring", "node"), listed.astype(colour_type(colors)), "every proper colouring"
             )
-    return Plan(lambda totals, columns: ds)
+    return Plan(ds)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
     count = Fact("count", "proper colourings", str(ds.attrs["count"]))
     return Summary([count, Fact("log_count", "its natural logarithm", float(ds.log_count))])
+
+
+VARIABLES = Variables("log_count", "probability color(coloring,node)")
+TASK = Task(plan, VARIABLES, summarise, colouring_figures, simulates=False)

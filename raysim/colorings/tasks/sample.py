@@ -3,24 +3,27 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from raysim.colorings.figures import colouring_figures
+from raysim.colorings.parameters import Sample
 from raysim.colorings.starts import colour_column, colouring_dataset, require_colourable
 from raysim.core.errors import InputError, RunError
 from raysim.core.messages import note
 from raysim.core.parameters import MAX_COUNT
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Column, State, parts_of
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import Sampler, draw_column, draw_job
+from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan, draws_plan
-from raysim.results.summary_facts import Moments, Summary
+from raysim.results.selections import Variables
+from raysim.results.summary_facts import Summary, mean_fact
 from raysim_kernels import Array
 from raysim_kernels.colorings.bounding_chain import Lists, new_palette
-from raysim_kernels.colorings.samplers import Progress, draw_by_lists, draw_by_rejection
+from raysim_kernels.colorings.samplers import draw_by_lists, draw_by_rejection
+from raysim_kernels.core.resumable import Quota, between_draws
 from raysim_kernels.graphs.topology import Topology
 
 REFERENCES = {
@@ -35,52 +38,51 @@ class _Colourings(Sampler):
     topology: Topology
     nodes: int
     colors: int
-    sure_colors: int
+    max_degree: int
     key: Array
-    slice_updates: int
+    update_cost: float
     work_limit: int
 
-    def new_state(self) -> State:
-        words = np.zeros(4, np.uint64), np.zeros(3, np.uint64)
-        return Progress(np.array([-1, 0, 0, 0]), *words)._asdict()
-
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        progress = parts_of(state, Progress)
-        if progress.counters[0] >= self.work_limit:
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        if quota.state["counters"][0] >= self.work_limit:
             raise RunError(
-                f"draw {first} was not finished within the work limit of {self.work_limit:,} "
-                f"updates. Start afresh with more colours ({self.sure_colors} are sure to finish), "
-                f"or resume with a higher limit, such as --work-limit {10 * self.work_limit} "
-                "(work_limit=). Trying seeds until one works would favour some colourings"
+                f"draw {quota.first} was not finished within the work limit of {self.work_limit:,} "
+                f"updates. Start afresh with more colours ({3 * self.max_degree + 1} are sure to "
+                "finish), or resume with a higher limit, such as "
+                f"--work-limit {10 * self.work_limit} (work_limit=). Trying seeds until one works "
+                "would favour some colourings"
             )
-        run = self.key, first, progress, self.slice_updates, self.work_limit
-        return self.run(state, *run, rows["color"], rows["coupling_time"])
+        return self.run(quota.at_cost(self.update_cost), rows["color"], rows["coupling_time"])
 
     @abstractmethod
-    def run(self, state: State, *arguments: Any) -> int:
-        """Call the method's kernel, with these as its last arguments."""
+    def run(self, quota: Quota, colourings: Array, times: Array) -> int: ...
 
 
 @dataclass(frozen=True)
 class _ByLists(_Colourings):
     start: Array  # of each node's list, and the end of the last
-    max_degree: int
     is_bounding: bool
     sweeps: int
 
     def new_state(self) -> State:
         size, true = np.zeros((2, self.nodes), np.uint32)
-        return super().new_state() | {
-            "size": size,
-            "lists": np.zeros(self.start[-1], np.uint32),
-            "true": true,
-        }
+        lists, key = np.zeros(self.start[-1], np.uint32), np.zeros(3, np.uint64)
+        return between_draws() | {"size": size, "lists": lists, "true": true, "block_key": key}
 
-    def run(self, state: State, *arguments: Any) -> int:
-        lists = Lists(self.start, state["size"], state["lists"], state["true"])
-        palette = new_palette(self.colors, int(self.start[-1]) + self.max_degree)
-        max_degree = None if self.is_bounding else self.max_degree
-        return draw_by_lists(self.topology, max_degree, lists, palette, self.sweeps, *arguments)
+    def run(self, quota: Quota, colourings: Array, times: Array) -> int:
+        return draw_by_lists(
+            self.key,
+            quota,
+            self.topology,
+            None if self.is_bounding else self.max_degree,
+            Lists(self.start, quota.state["size"], quota.state["lists"], quota.state["true"]),
+            new_palette(self.colors, int(self.start[-1]) + self.max_degree),
+            quota.state["block_key"],
+            self.sweeps,
+            self.work_limit,
+            colourings,
+            times,
+        )
 
 
 @dataclass(frozen=True)
@@ -89,12 +91,13 @@ class _ByRejection(_Colourings):
     parent: Array
 
     def new_state(self) -> State:
-        return super().new_state() | {"colouring": np.full(self.nodes, -1, np.int32)}
+        return between_draws() | {"colouring": np.full(self.nodes, -1, np.int32)}
 
-    def run(self, state: State, *arguments: Any) -> int:
-        forest = self.order, self.parent
+    def run(self, quota: Quota, colourings: Array, times: Array) -> int:
+        graph, colouring, limit = self.topology, quota.state["colouring"], self.work_limit
+        order, parent, colors = self.order, self.parent, self.colors
         return draw_by_rejection(
-            self.topology, *forest, state["colouring"], self.colors, *arguments
+            self.key, quota, graph, order, parent, colouring, colors, limit, colourings, times
         )
 
 
@@ -132,16 +135,15 @@ def _update_cost(graph: Graph, method: str) -> float:
 def _sampler(
     graph: Graph, key: Array, colors: int, method: str, sweeps: int | None, work_limit: int | None
 ) -> Sampler:
-    n, max_degree = graph.nodes, graph.max_degree
-    limits = int(SLICE_MOVES / _update_cost(graph, method)) + 1, work_limit or MAX_COUNT
-    common = graph.topology(), n, colors, 3 * max_degree + 1, key, *limits
+    n, cost = graph.nodes, _update_cost(graph, method)
+    common = graph.topology(), n, colors, graph.max_degree, key, cost, work_limit or MAX_COUNT
     if method == "rejection":
         forest = graph.breadth_first(np.argsort(-graph.degrees, kind="stable"))
         return _ByRejection(*common, forest.order, forest.parent)
     assert sweeps is not None
     room = np.full(n, 2) if method == "lists" else np.minimum(graph.degrees + 1, colors)
     start = np.r_[0, room.cumsum()].astype(np.uint32)
-    return _ByLists(*common, start, max_degree, method == "bounding", sweeps)
+    return _ByLists(*common, start, method == "bounding", sweeps)
 
 
 def sure_sampler(graph: Graph, key: Array, colors: int) -> Sampler | None:
@@ -153,18 +155,11 @@ def sure_sampler(graph: Graph, key: Array, colors: int) -> Sampler | None:
     return None
 
 
-def plan(
-    graph: Graph,
-    seed: int,
-    colors: int,
-    draws: int,
-    method: str | None,
-    sweeps: int | None,
-    work_limit: int | None,
-) -> Plan:
+def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
+    colors, draws, sweeps, work_limit = asked.colors, asked.draws, asked.sweeps, asked.work_limit
     require_colourable(graph, colors)
     n, max_degree, sure = graph.nodes, graph.max_degree, 3 * graph.max_degree + 1
-    method = method or _likely_fastest(graph, colors)
+    method = asked.method or _likely_fastest(graph, colors)
     if method == "lists" and colors <= 3 * max_degree:
         raise InputError(
             f"the method lists needs more than 3Δ = {3 * max_degree} colours, not {colors}"
@@ -181,15 +176,18 @@ def plan(
 
     sampler = _sampler(graph, stream_key(seed, Stream.DRAWS), colors, method, sweeps, work_limit)
     columns = colour_column(graph, colors, draws)
-    columns["coupling_time"] = Column(("draw",), (draws,), np.int64, what)
+    columns["coupling_time"] = draw_column(draws, what)
     dataset = colouring_dataset(
         graph, "exact: independent, uniform proper colourings", REFERENCES[method]
     )
     job = draw_job(sampler, columns, draws, updates * _update_cost(graph, method))
-    return draws_plan(job, dataset, method=method, sweeps=sweeps, work_limit=work_limit)
+    return Plan(dataset, job, {"method": method, "sweeps": sweeps, "work_limit": work_limit})
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    return Summary(
-        [Moments.of(ds.coupling_time).mean_fact("mean_coupling_time", "mean updates in a draw")]
-    )
+    return Summary([mean_fact(ds.coupling_time, "mean_coupling_time", "mean updates in a draw")])
+
+
+TASK = Task(
+    plan, Variables("coupling_time(draw)", "color(draw,node)"), summarise, colouring_figures
+)

@@ -1,24 +1,27 @@
 """`colorings walk`: Glauber dynamics."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
 from raysim.colorings.ergodicity import is_known_ergodic
+from raysim.colorings.figures import colouring_figures
+from raysim.colorings.parameters import Walk
 from raysim.colorings.starts import colour_column, colouring_dataset, start_colouring
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Column, State
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import Sampler, draw_column, draw_job
+from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan, draws_plan
+from raysim.results.selections import Variables
 from raysim.results.summary_facts import Fact, Summary
 from raysim_kernels import Array
 from raysim_kernels.colorings.glauber import run_glauber
 from raysim_kernels.core.random import STREAMS, seed_chain
+from raysim_kernels.core.resumable import Quota
 from raysim_kernels.core.simd import WORDS, aligned, width_for
 from raysim_kernels.graphs.node_blocks import BLOCK
 from raysim_kernels.graphs.topology import Topology
@@ -36,7 +39,7 @@ class GlauberLanes(Sampler):
     steps: int
     lanes: int
     key: Array
-    slice_ticks: int
+    tick_cost: int
 
     def new_state(self) -> State:
         colours = np.zeros(
@@ -45,7 +48,8 @@ class GlauberLanes(Sampler):
         generators = {"rng": np.zeros(4, np.uint64), "streams": np.zeros((4, STREAMS), np.uint64)}
         return generators | {"colours": colours, "made": np.array([-1])}
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        state, slice_ticks = quota.state, max(quota.moves // self.tick_cost // BLOCK, 1) * BLOCK
         colours, made = state["colours"], state["made"]
         if colours.ctypes.data % 64:  # a node's lanes should lie on one cache line
             state["colours"] = aligned(colours.shape, colours.dtype)
@@ -53,19 +57,24 @@ class GlauberLanes(Sampler):
         width = colours.shape[1]
         bits, wide = (np.uint16, np.uint32) if self.colors <= 256 else (np.uint32, np.uint64)
         room = np.zeros(BLOCK, np.uint32), aligned((BLOCK * width,), bits), np.zeros(0, wide)
-        lanes = self.topology, np.uint64(self.colors), colours, WORDS[width](0)
-        done, budget = 0, self.slice_ticks
-        while done < count and budget > 0:
-            chain = (first + done) // self.lanes
+        k, like, rng, streams = (
+            np.uint64(self.colors),
+            WORDS[width](0),
+            state["rng"],
+            state["streams"],
+        )
+        done, budget = 0, slice_ticks
+        while done < quota.draws and budget > 0:
+            chain = (quota.first + done) // self.lanes
             if made[0] < 0:
-                seed_chain(self.key, chain, state["rng"], state["streams"])
+                seed_chain(self.key, chain, rng, streams)
                 colours[:], made[0] = self.start[:, None], 0
-            ticks = min(self.steps - int(made[0]), self.slice_ticks)
-            run_glauber(*lanes, room, state["rng"], state["streams"], ticks)
+            ticks = min(self.steps - int(made[0]), slice_ticks)
+            run_glauber(self.topology, k, colours, like, room, rng, streams, ticks)
             made += ticks
             budget -= ticks + len(colours) + 1000
             if made[0] == self.steps:
-                kept = min(self.lanes, count - done)
+                kept = min(self.lanes, quota.draws - done)
                 rows["color"][done : done + kept] = colours[:, :kept].T
                 rows["chain"][done : done + kept] = chain
                 done, made[0] = done + kept, -1
@@ -101,42 +110,30 @@ def _exactness(graph: Graph, colors: int, steps: int, is_ergodic: bool) -> str:
     )
 
 
-def plan(
-    graph: Graph,
-    seed: int,
-    colors: int,
-    draws: int,
-    steps: int | None,
-    epsilon: float | None,
-    lanes: int,
-    start: Any,
-) -> Plan:
+def plan(graph: Graph, seed: int, asked: Walk) -> Plan:
+    colors, draws, epsilon, lanes = asked.colors, asked.draws, asked.epsilon, asked.lanes
     if epsilon and colors <= 2 * graph.max_degree:
         raise InputError(
             f"epsilon rests on Theorem 4.9, which needs more than 2Δ = {2 * graph.max_degree} "
             f"colours, not {colors}; give steps instead, or use `colorings sample`"
         )
     guaranteed = theorem_steps(graph.nodes, colors, epsilon or DEFAULT_EPSILON)
-    if epsilon and steps not in (None, guaranteed):
+    if epsilon and asked.steps not in (None, guaranteed):
         raise InputError("give steps or epsilon, not both")
-    steps = guaranteed if steps is None else steps
-    colouring = start_colouring(graph, colors, "start", start, proper=True)
-    tick_cost = 4 + graph.edges // graph.nodes
-    slice_ticks = max(SLICE_MOVES // tick_cost // BLOCK, 1) * BLOCK
-    key = stream_key(seed, Stream.CHAINS)
-    sampler = GlauberLanes(graph.topology(), colouring, colors, steps, lanes, key, slice_ticks)
+    steps = guaranteed if asked.steps is None else asked.steps
+    colouring = start_colouring(graph, colors, "start", asked.start, proper=True)
+    tick_cost, key = 4 + graph.edges // graph.nodes, stream_key(seed, Stream.CHAINS)
+    sampler = GlauberLanes(graph.topology(), colouring, colors, steps, lanes, key, tick_cost)
 
     columns = colour_column(graph, colors, draws)
     label = "draws with the same number shared an update order, and are not independent"
-    columns["chain"] = Column(("draw",), (draws,), np.int64, label)
+    columns["chain"] = draw_column(draws, label)
     is_ergodic = is_known_ergodic(graph, colors)
     dataset = colouring_dataset(graph, _exactness(graph, colors, steps, is_ergodic))
     dataset.attrs["ergodic"] = int(is_ergodic)
     job = draw_job(sampler, columns, draws, (steps * tick_cost + 1000) / lanes + graph.nodes, lanes)
-    plan = draws_plan(job, dataset, steps=steps)
-    return replace(
-        plan, memory=4 * graph.nodes * width_for(lanes) * columns["color"].dtype.itemsize
-    )
+    memory = 4 * graph.nodes * width_for(lanes) * columns["color"].dtype.itemsize
+    return Plan(dataset, job, {"steps": steps}, memory)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -146,3 +143,7 @@ def summarise(ds: xr.Dataset) -> Summary:
     ]
     shared = "Draws with the same `chain` are not independent; use --lanes 1 if they must be."
     return Summary(facts, [shared] if ds.lanes > 1 else [])
+
+
+VARIABLES = Variables("color(draw,node) chain(draw)")
+TASK = Task(plan, VARIABLES, summarise, colouring_figures, renumbered=("chain",))

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from raysim.core.limits import cores
+from raysim.core.resources import cores
 from raysim.engine.backends.in_process import InProcess
 from raysim.engine.ledger import Ledger
 from raysim.engine.progress_bar import progress_bar
@@ -45,11 +45,11 @@ def run_jobs(
         elif workers is None and address is None and owner != "caller":
             reducer.drive(here, until=ray_pays)
         if reducer.tracks_left:
-            from raysim.engine.backends.ray_actors import ActorPool
+            from raysim.engine.backends.ray_actors import RayActors
             from raysim.engine.backends.ray_connection import connect
 
-            with ActorPool(replicas, workers, is_local=connect(address)) as pool:
-                reducer.drive(pool)
+            with RayActors(replicas, workers, is_local=connect(address)) as actors:
+                reducer.drive(actors)
 
 
 def _ray_owner() -> str | None:

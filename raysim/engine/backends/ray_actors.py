@@ -1,4 +1,4 @@
-"""A pool of Ray actors that follows the cluster as nodes join and die.
+"""Ray actors, which follow the cluster as nodes join and die.
 
 Ray's own retries are off, since they would restart an actor silently. A lost chunk goes back to
 the reducer, which still holds the state that it started from.
@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import ray
 from ray.exceptions import RayError
@@ -42,7 +42,7 @@ def _last_line(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip().splitlines()[-1]}"
 
 
-class ActorPool:
+class RayActors:
     def __init__(self, replicas: Sequence[Replica], workers: int | None, is_local: bool) -> None:
         if is_local and workers:
             require_memory(workers * ACTOR_BYTES, f"{workers} workers", "ask for fewer")
@@ -63,7 +63,7 @@ class ActorPool:
         self._first_sent_at: float | None = None
         self._heard_back = False
 
-    def __enter__(self) -> "ActorPool":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

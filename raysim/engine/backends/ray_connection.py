@@ -21,10 +21,9 @@ from ray._private import ray_constants
 from ray._private import worker as ray_worker
 
 from raysim.core.errors import InputError, RunError
-from raysim.core.limits import cores
 from raysim.core.locks import library_lock
 from raysim.core.messages import note
-from raysim.core.resources import free_memory
+from raysim.core.resources import cores, free_memory
 from raysim.engine.backends import ray_cleanup
 from raysim.engine.signals import handlers_kept
 

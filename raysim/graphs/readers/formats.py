@@ -49,9 +49,7 @@ FORMATS = {
     "graph6": Format(graph6_graphs, ".graph6 .g6 .s6", r"\A>>(graph|sparse)6<<"),
     "pajek": Format(pajek_graphs, ".pajek .paj", r"^[ \t]*\*vertices\s+\d"),
     "dimacs": Format(
-        _one(read_dimacs),
-        ".dimacs .col .clq",
-        r"^p\s+(edges?|col|sp|max|min|tw|cnf)\s+\d+\s+\d+",
+        _one(read_dimacs), ".dimacs .col .clq", r"^p\s+(edges?|col|sp|max|min|tw|cnf)\s+\d+\s+\d+"
     ),
     "gml": Format(gml_graphs, ".gml", r"^[ \t]*graph\s*\[(?!\s*\w+\s*=)"),
 }

@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.job import Rows, Slice, Span, State, Totals
+from raysim.engine.job import Outputs, Rows, Slice, Span, State, named
 from raysim.graphs.graph import Graph
 from raysim.spins.estimation.edge_weights import node_shares, node_strengths
 from raysim.spins.estimation.run_shape import Shape
+from raysim.spins.linear.backward_walks import BackwardWalks
 from raysim.spins.rule import Rule
-from raysim.spins.tasks.sample import BackwardWalks
 from raysim_kernels import Array
 from raysim_kernels.core.random import STREAMS, seed_chain
+from raysim_kernels.core.resumable import Quota
 from raysim_kernels.core.simd import WORDS, aligned, width_for
 from raysim_kernels.graphs.node_blocks import BLOCK
 from raysim_kernels.graphs.topology import Topology
-from raysim_kernels.spins.backward_walks import Walkers
-from raysim_kernels.spins.stepping import Classes, Mutation, Paths, Weights, paint, run_paths
+from raysim_kernels.spins.stepping import Classes, Paths, Weights, paint, run_paths
 from raysim_kernels.spins.tallies import SLOTS
 
 SLICE_WORK = 2**22  # neighbours looked at
@@ -77,6 +77,7 @@ class Stepper:
             streams=state["streams"],
             nodes=np.zeros(BLOCK, np.uint32),
             choices=aligned((steps,), self.choice_type),
+            chances=aligned((steps,), np.uint64),
             levels=aligned((steps,), level_type),
             values=aligned((2, steps), sum_type),
             slots=aligned((steps // 2,), level_type),
@@ -92,8 +93,9 @@ class Stepper:
         state["colours"] = paths.colours
         return classes, paths
 
-    def tallies(self, totals: Totals, chains: int) -> tuple[int, Array, Array, Array]:
+    def tallies(self, outputs: Outputs, chains: int) -> tuple[int, Array, Array, Array]:
         """The first level reached, and from there each chain's visits and sums of a(X) and b(X)."""
+        totals: dict[int, Span] = named(outputs, "tallies")
         first = min(span.start for span in totals.values())
         shape = chains, max(span.stop for span in totals.values()) - first
         visits, sums = np.zeros(shape, np.int64), np.zeros((2, *shape))
@@ -128,7 +130,7 @@ def _take_sums(sums: Array, lowest: int, highest: int) -> Span:
 
 
 @dataclass(frozen=True)
-class Chains:
+class TallyingChains:
     """Track c is chain c. In each round, its lanes take their starts in turn from exact draws.
 
     There is one round, unless the shape has `path_steps`. Only the first round's draws are kept.
@@ -141,9 +143,7 @@ class Chains:
     goals: tuple[int, ...]  # the steps of all chains together, by the end of each stage
 
     @classmethod
-    def on(
-        cls, graph: Graph, rule: Rule, seed: int, shape: Shape, goals: tuple[int, ...]
-    ) -> "Chains":
+    def on(cls, graph: Graph, rule: Rule, seed: int, shape: Shape, goals: tuple[int, ...]) -> Self:
         stepper, draws = Stepper.on(graph), stream_key(seed, Stream.DRAWS)
         walks = BackwardWalks(stepper.topology, graph.nodes, rule, draws)
         return cls(stepper, walks, stream_key(seed, Stream.CHAINS), shape, goals)
@@ -182,28 +182,22 @@ class Chains:
             if "tag" not in state:
                 state.update(self.walks.new_state())
                 state["colours"][:] = 0
-            left, first = starts - drawn, (rounds_done * self.shape.chains + chain) * starts + drawn
-            rows = {name: np.zeros(left, np.int64) for name in ("W", "coupling_time")}
-            colours = np.zeros((left, self.stepper.nodes), np.int8)
-            done = self.walks.draw(first, left, state, rows | {"state": colours})
-            bits = colours[:done].view(bool) * self._lanes_of_start[drawn : drawn + done, None]
+            first = (rounds_done * self.shape.chains + chain) * starts + drawn
+            colours, rows = self.walks.finished_in(Quota(first, starts - drawn, state))
+            bits = colours.view(bool) * self._lanes_of_start[drawn : drawn + len(colours), None]
             state["colours"] |= np.bitwise_or.reduce(bits)
-            state["drawn"] += done
-            if done == left:
-                for name in Walkers._fields:
-                    del state[name]
-            finished = Rows(first, {name: values[:done] for name, values in rows.items()})
-            yield Slice(0, None if rounds_done else finished)
+            state["drawn"] += len(colours)
+            for name in self.walks.new_state() if drawn + len(colours) == starts else ():
+                del state[name]
+            yield Slice(0, None if rounds_done else Rows(first, rows))
 
     def _step(self, chain: int, goal: int, state: State) -> Iterator[Slice]:
-        stepper, lanes, mutation = self.stepper, self.shape.lanes, None
+        stepper, lanes, rule = self.stepper, self.shape.lanes, self.walks.rule.for_kernels
         classes, paths = stepper.paths(self.width, state)
-        if (thresholds := self.walks.rule.thresholds) is not None:
-            mutation = Mutation(thresholds, aligned((BLOCK * self.width,), np.uint64))
         sums = np.zeros((len(paths.cells), stepper.nodes + 1, 3), np.int64)
         while steps := min(goal - int(state["stepped"][0]), stepper.slice_ticks * lanes):
-            reach = run_paths(
-                stepper.topology, classes, stepper.weights, mutation, paths, lanes, steps, sums
+            lowest, highest = run_paths(
+                stepper.topology, classes, stepper.weights, rule, paths, lanes, steps, sums
             )
             state["stepped"] += steps
-            yield Slice(steps, sums={chain: _take_sums(sums, *reach)})
+            yield Slice(steps, outputs={("tallies", chain): _take_sums(sums, lowest, highest)})

@@ -11,15 +11,15 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from raysim.antivoter.stein import total_variation
-from raysim.results.selections import needing_variables, readable
-from raysim.results.summary_facts import (
+from raysim.results.selections import Variables
+from raysim.results.standard_errors import (
     Z_95,
     freedom_of_deviations,
     freedom_of_shares,
     student_widening,
 )
 from raysim.results.variables import Variable, scalar, variable
+from raysim.spins.distances import total_variation
 from raysim.spins.estimation.estimators import Tallies, jackknife_error
 from raysim.spins.estimation.unseen_levels import (
     Unseen,
@@ -27,10 +27,11 @@ from raysim.spins.estimation.unseen_levels import (
     beyond_the_edges,
     shortage,
 )
-from raysim.spins.rule import level_coordinate
+from raysim.spins.rule import level_coordinate, with_every_level
 from raysim_kernels import Array
 
 TITLES = {"probability": "best", "stein": "empirical Stein", "frequency": "frequency"}
+TALLIES = Variables("visits(chain,w) a_sum(chain,w) b_sum(chain,w)", "", "visits", with_every_level)
 USUAL_MISS = 1.5  # standard errors
 BOOTSTRAP_DRAWS = 400
 
@@ -172,8 +173,7 @@ def estimate_from_sums(ds: xr.Dataset) -> xr.Dataset:
     chains = (ds if "chain" in ds.dims else ds.expand_dims("chain")).copy()
     draws = exact_draws_of(chains)
     chains.attrs.pop("chains", None)  # any number of them will do
-    with needing_variables():
-        chains = readable(chains[["visits", "a_sum", "b_sum"]])
+    chains = TALLIES.checked(chains)
     attributes = {"exactness": "estimate: from the tallies of the given chains"}
     estimates = ErrorBars(Tallies.of(chains, draws)).estimates()
     return xr.Dataset(estimates, level_coordinate(int(ds.nodes)), attributes)

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from raysim.antivoter.stein import total_variation
-from raysim.results.summary_facts import Z_95, freedom_of_shares
+from raysim.results.standard_errors import Z_95, freedom_of_shares
+from raysim.spins.distances import total_variation
 from raysim.spins.estimation.smoothing import are_joined, smoothed_law, stein_law
-from raysim.spins.rule import Rule
+from raysim.spins.rule import Rule, rule_of
 from raysim_kernels import Array
 
 SMOOTHING_TIMES = 10 ** np.arange(0, 11, 0.5)
@@ -32,7 +32,7 @@ def jackknife_error(deviations: Array) -> Array:
     return error
 
 
-class Estimate(NamedTuple):
+class Jackknifed(NamedTuple):
     law: Array
     deviations: Array  # how it moves without each chain, scaled so that squares sum to its variance
 
@@ -55,7 +55,9 @@ class Tallies:
         reached = np.flatnonzero(ds.visits.values.any(0))
         window = ds.isel(w=slice(reached[0], reached[-1] + 1))
         visits, a, b = (np.ascontiguousarray(window[x]) for x in ("visits", "a_sum", "b_sum"))
-        return cls(Rule.of(ds), int(ds.nodes), int(ds.edges), int(window.w[0]), visits, a, b, draws)
+        return cls(
+            rule_of(ds.attrs), int(ds.nodes), int(ds.edges), int(window.w[0]), visits, a, b, draws
+        )
 
     @cached_property
     def levels(self) -> Array:
@@ -81,8 +83,8 @@ class Tallies:
         shares: Array = self.visits.sum(1) / self.visits.sum()
         return shares
 
-    def _estimate(self, laws: Array) -> Estimate:
-        return Estimate(laws[0], np.sqrt(1 - self.shares[:, None]) * (laws[1:] - laws[0]))
+    def _estimate(self, laws: Array) -> Jackknifed:
+        return Jackknifed(laws[0], np.sqrt(1 - self.shares[:, None]) * (laws[1:] - laws[0]))
 
     @property
     def pieces(self) -> int:
@@ -91,14 +93,14 @@ class Tallies:
         return int(self.visits.any(0).sum() - are_joined(up[0], down[0]).sum())
 
     @cached_property
-    def frequency(self) -> Estimate:
+    def frequency(self) -> Jackknifed:
         return self._estimate(self.means[0])
 
     @cached_property
-    def stein(self) -> Estimate:
+    def stein(self) -> Jackknifed:
         return self._estimate(stein_law(*self.means))
 
-    def _risk(self, estimate: Estimate) -> float:
+    def _risk(self, estimate: Jackknifed) -> float:
         """The summed standard errors, with relative ones where a level is below its frequency.
 
         Noisy ratios can drain a whole peak. Its estimate is then near 0 whichever chain is left
@@ -135,7 +137,7 @@ class Tallies:
         return np.where(is_mixed, np.minimum(3 * one_event, Z_95 * noise), 0)
 
     @cached_property
-    def probability(self) -> Estimate:
+    def probability(self) -> Jackknifed:
         """The smoothed law of least risk."""
         # With an exact drift the errors of successive ratios cancel, unless W lingers on a level.
         plain = self._risk(self.frequency)
@@ -149,13 +151,13 @@ class Tallies:
         ends = self.stein if is_better else self.frequency
         return min(chain([ends], self._between(freedom)), key=self._risk)
 
-    def _between(self, freedom: float) -> Iterator[Estimate]:
+    def _between(self, freedom: float) -> Iterator[Jackknifed]:
         """Laws smoothed for longer and longer, until they grow worse or become Stein's."""
         least = self._risk(self.frequency)
         for time in SMOOTHING_TIMES if freedom > FREEDOM_TO_FIT else ():
             law, deviations = self._estimate(smoothed_law(*self.means, time))
             # Choosing the time fits one coefficient to the deviations, as in a regression.
-            yield (candidate := Estimate(law, deviations * math.sqrt(freedom / (freedom - 2))))
+            yield (candidate := Jackknifed(law, deviations * math.sqrt(freedom / (freedom - 2))))
             least = min(least, risk := self._risk(candidate))
             if risk > 2 * least or total_variation(law, self.stein.law) < risk / 20:
                 return

@@ -6,17 +6,19 @@ The choice depends on the graph and the parameters alone, never on the seed or t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from raysim.core.errors import InputError
-from raysim.core.seeds import Stream, stream_key
+from raysim.core.seeds import Stream
 from raysim.graphs.graph import Graph
+from raysim.spins.linear.backward_walks import BackwardWalks
+from raysim.spins.parameters import Estimate
 from raysim.spins.rule import Rule
-from raysim.spins.tasks.sample import BackwardWalks
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 from raysim_kernels.core.simd import WORDS, width_for
 
 STAGE_GROWTH = 1.3
@@ -57,20 +59,14 @@ class _Pilot(NamedTuple):
 
 def _pilot(graph: Graph, rule: Rule, most_moves: int) -> _Pilot | None:
     """A few exact draws that are used for nothing else; None if one needs too many moves."""
-    walks = BackwardWalks(
-        graph.topology(), graph.nodes, rule, stream_key(0, Stream.PILOT), most_moves
-    )
+    walks = replace(BackwardWalks.on(graph, rule, 0, Stream.PILOT), max_steps=most_moves)
     state, states, moves = walks.new_state(), list[Array](), 0
     while len(states) < PILOT_DRAWS and moves < PILOT_MOVES:
-        rows: dict[str, Array] = {
-            "state": np.zeros((1, graph.nodes), np.int8),
-            "coupling_time": np.zeros(1, np.int64),
-        }
-        if walks.draw(len(states), 1, state, rows):
-            if walks.moves_made(state) > most_moves:
+        for colours in walks.finished_in(Quota(len(states), 1, state))[0]:
+            if (made := int(state["counters"][-1])) > most_moves:
                 return None
-            states.append(rows["state"][0])
-            moves += walks.moves_made(state)
+            states.append(colours)
+            moves += made
     return _Pilot(states, moves / len(states))
 
 
@@ -97,14 +93,14 @@ def _is_for_stein(graph: Graph, rule: Rule, chain_steps: int) -> bool:
     They do on a regular graph, where W fixes its own drift, once each chain has time to visit
     every peak often. The rarer mutation leads to the furthest, in about n / α steps.
     """
-    reaches_all = rule.mutation is None or 30 * graph.nodes < min(rule.mutation) * chain_steps
-    return graph.is_regular and reaches_all
+    rarer = min(rule.to_one, rule.to_zero)
+    return graph.is_regular and (not rule.mutation_rate or 30 * graph.nodes < rarer * chain_steps)
 
 
 def _cheaper_draw(graph: Graph, rule: Rule, chain_steps: int) -> int | None:
     """The cost of an exact draw, in steps, if that buys much more than the steps would."""
     n = graph.nodes
-    known = n / sum(rule.mutation) if rule.mutation else None  # the voter model's relaxation time
+    known = rule.mutation_rate and n / rule.mutation_rate  # the relaxation time, if it mutates
     if len(rule.support(graph)) == 1 or (known or math.inf) < SLOW * max(n, SHORTEST_PATH):
         return None
     if (pilot := _pilot(graph, rule, min(chain_steps, LONGEST_PILOT_DRAW))) is None:
@@ -132,19 +128,16 @@ def likely_steps(graph: Graph, steps: int, tolerance: float | None) -> int:
     return min(steps, int(graph.nodes**2 / (200 * graph.edges * max(tolerance, 1e-9) ** 2)))
 
 
-def choose_shape(
-    graph: Graph,
-    rule: Rule,
-    steps: int,
-    tolerance: float | None,
-    chains: int | None,
-    lanes: int | None,
-    starts: int | None,
-    path_steps: int | None,
-) -> Shape:
+def choose_shape(graph: Graph, rule: Rule, steps: int, asked: Estimate) -> Shape:
     """Fill in what was not given. Lanes or starts that were given are never started afresh."""
+    lanes, starts, path_steps, tolerance = (
+        asked.lanes,
+        asked.starts,
+        asked.path_steps,
+        asked.tolerance,
+    )
     n, likely = graph.nodes, likely_steps(graph, steps, tolerance)
-    chains = chains or max(min(_default_chains(n, likely), steps // (lanes or 1)), 1)
+    chains = asked.chains or max(min(_default_chains(n, likely), steps // (lanes or 1)), 1)
     is_settled = starts or path_steps or _is_for_stein(graph, rule, likely // chains)
     cost = None if is_settled else _cheaper_draw(graph, rule, steps // chains + SETTING_UP)
     if cost is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raysim.results.summary_facts import Z_95
+from raysim.results.standard_errors import Z_95
 from raysim.spins.rule import Rule
 from raysim_kernels import Array
 
@@ -52,7 +52,7 @@ def beyond_the_edges(
     # that all the exact starts missed holds at most 3 / draws.
     found_alone = float(visits[:, np.count_nonzero(visits, 0) == 1].sum() / visits.sum())
     most, reach = min(found_alone + 3 / draws, 1.0), 1 + width / 8
-    low, high = max(levels[0] - reach, rule.flip), min(levels[-1] + reach, nodes - rule.flip)
+    low, high = max(levels[0] - reach, rule.flips), min(levels[-1] + reach, nodes - rule.flips)
     kept = min(max(mass, found_alone), most) if mass else ROUNDING * (width > 1)
     return Unseen(kept, low, high, is_extrapolated=mass <= most)
 
@@ -65,7 +65,7 @@ def beyond_a_valley(
     The true mean of W is known, and may give the peak away. Noise may also hide it: a whole cluster
     of nodes can take the rarer colour together, and a run may be too short to have seen that once.
     """
-    shortfall, low, high = nodes * rule.density - mean, rule.flip, nodes - rule.flip
+    shortfall, low, high = nodes * rule.density - mean, rule.flips, nodes - rule.flips
 
     def mass_for(lack: float) -> float:
         place = (levels[-1] + high) / 2 if lack > 0 else (levels[0] + low) / 2

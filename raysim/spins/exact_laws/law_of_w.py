@@ -27,7 +27,7 @@ def complete_log_law(n: int, rule: Rule) -> Array:
     For the antivoter model this is Theorem 5.3, P(W = w) = C(n, w) C(n−2, w−1) / C(2n−2, n−1).
     For the voter model it is beta-binomial.
     """
-    w = np.arange(rule.flip, n + 1 - rule.flip, dtype=float)
+    w = np.arange(rule.flips, n + 1 - rule.flips, dtype=float)
     return chain_ratios((n - w) * rule.chances(w, n - 1)[0], w * rule.chances(w - 1, n - 1)[1])
 
 
@@ -75,3 +75,11 @@ def log_law(graph: Graph, rule: Rule) -> Array | None:
             _remembered[key] = solve(over_fewest_states(graph, rule), support)[0]
         logs[support] = _remembered[key]
     return logs
+
+
+def power_text(log: float, digits: int = 8) -> str:
+    """A probability given by its logarithm, however small."""
+    if not -np.inf < log < -700:
+        return f"{np.exp(log):.{digits}g}"
+    exponent, fraction = divmod(log / np.log(10), 1)
+    return f"{10**fraction:.{min(digits, 6)}g}e{exponent:.0f}"

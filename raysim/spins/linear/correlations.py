@@ -28,7 +28,7 @@ def correlations(graph: Graph, rule: Rule) -> Array:
     """
     n, root = graph.nodes, np.sqrt(graph.degrees)
     values, vectors = np.linalg.eigh((graph.matrix().toarray() != 0) / np.outer(root, root))
-    rates = 1 + values * (1 if rule.flip else -rule.looking)
+    rates = 1 + values * (1 if rule.flips else -rule.looking)
     inverse = 1 / np.add.outer(rates, rates)
 
     def half_solved(diagonal: Array) -> Array:

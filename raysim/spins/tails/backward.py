@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csgraph
 
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.job import Slice, State, float_span, parts_of
+from raysim.engine.job import Outputs, Slice, State
 from raysim.graphs.graph import Graph
 from raysim.spins.tails.forward import ROUND_NUMBERS
 from raysim_kernels import Array
@@ -23,16 +24,17 @@ COUPLING = 0.8  # over the degree
 PULL = 0.35  # on log distance, at level 0; it fades to nothing at a tenth of the nodes
 GUIDED_ROUNDS = 1.5  # for each node
 REMOTENESS_UNIT = 1 / 24
+ROUND_WORK = 4  # forward rounds that take as long as a backward one
 
 
 @dataclass(frozen=True)
-class Ancestries:
+class BackwardSystems:
     topology: Topology
     guide: Guide
     key: Array
 
     @classmethod
-    def on(cls, graph: Graph, seed: int, particles: int) -> "Ancestries":
+    def on(cls, graph: Graph, seed: int, particles: int) -> Self:
         """The levels below n / 2 share the particles. The deeper ones need more."""
         n, levels = graph.nodes, np.arange((graph.nodes + 1) // 2)
         steps = csgraph.shortest_path(graph.matrix(), unweighted=True)
@@ -58,37 +60,35 @@ class Ancestries:
     def guided_rounds(self) -> int:
         return math.ceil(GUIDED_ROUNDS * len(self.guide.coupling))
 
-    def _new_histories(self) -> Histories:
-        shape = self.room, self.guide.remoteness.shape[1]
-        node_type = np.min_scalar_type(len(self.guide.coupling) - 1)
-        by_node = (aligned(shape, kind) for kind in (np.int16, node_type, np.uint8))
-        counts, logs = np.zeros((self.room, 3), np.int32), np.zeros((2, self.room))
-        return Histories._make([np.zeros(1, np.int64), *by_node, counts, *logs])
-
-    def _present(self) -> Histories:
-        """Every particle is the present moment, with no move made."""
-        n, histories = len(self.guide.coupling), self._new_histories()
-        histories.size[0], histories.log_weight[:] = self.room, -math.log(self.room)
-        histories.mass[:, :n], histories.walkers[:, :n] = 1, np.arange(n)
-        histories.remoteness[:], histories.counts[:] = 255, (n, 0, 1)
-        return histories
+    def _present(self) -> State:
+        """Every particle is the present moment, with no move made. In the order of `Histories`."""
+        n, shape = len(self.guide.coupling), (self.room, self.guide.remoteness.shape[1])
+        kinds = {"mass": np.int16, "walkers": np.min_scalar_type(n - 1), "remoteness": np.uint8}
+        state = {name: aligned(shape, kind) for name, kind in kinds.items()}
+        state["mass"][:, :n], state["walkers"][:, :n], state["remoteness"][:] = 1, np.arange(n), 255
+        state["counts"] = np.tile(np.array([n, 0, 1], np.int32), (self.room, 1))
+        state["log_weight"] = np.full(self.room, -math.log(self.room))
+        return {"size": np.array([self.room])} | state | {"penalty": np.zeros(self.room)}
 
     def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
-        """Track c is system c. Its sums are logs of unbiased estimates of P(W = level)."""
+        """Track c is system c. Its output is the logs of unbiased estimates of P(W = level)."""
+        most, levels, spare = TRIES * self.room, len(self.guide.pull), self._present()
         if "ended" not in state:
-            ended = np.full(len(self.guide.pull), -np.inf)
-            state.update(self._present()._asdict(), ended=ended, round=np.zeros(1, np.int64))
-        both = parts_of(state, Histories), self._new_histories()
-        most, levels = TRIES * self.room, len(self.guide.pull)
+            state.update(
+                self._present(), ended=np.full(levels, -np.inf), round=np.zeros(1, np.int64)
+            )
+        both = Histories._make(state[name] for name in spare), Histories._make(spare.values())
         offers = Offers._make(
             [*np.zeros((2, most, 3), np.int32), *np.zeros((3, most)), np.zeros((3, levels))]
         )
         while state["size"][0]:
-            made = int(state["round"][0])
-            is_guided = made < self.guided_rounds
-            pace = (TRIES, 0) if is_guided else (1, len(self.guide.coupling))
-            run = *pace, self.key, track * ROUND_NUMBERS + made, state["ended"]
-            go_back(self.topology, self.guide, both, offers, *run)
+            made, ended = int(state["round"][0]), state["ended"]
+            is_guided, number = made < self.guided_rounds, track * ROUND_NUMBERS + made
+            tries, patience = (TRIES, 0) if is_guided else (1, len(self.guide.coupling))
+            go_back(
+                self.topology, self.guide, both, offers, tries, patience, self.key, number, ended
+            )
             state["round"] += 1
-            logs = state["ended"] - math.log(2)  # level w ends as W = w or as W = n − w
-            yield Slice(int(is_guided), sums={} if state["size"][0] else {track: float_span(logs)})
+            logs = ended - math.log(2)  # level w ends as W = w or as W = n − w
+            outputs: Outputs = {} if state["size"][0] else {("backward", track): logs}
+            yield Slice(ROUND_WORK * is_guided, outputs=outputs)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from raysim.results.summary_facts import freedom_of_shares, student_widening
+from raysim.results.standard_errors import freedom_of_shares, student_widening
 from raysim.spins.estimation.estimators import jackknife_error
 from raysim_kernels import Array
 

@@ -7,9 +7,9 @@ import xarray as xr
 
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import variable
-from raysim.spins.rule import Rule, level_coordinate
+from raysim.spins.exact_laws.law_of_w import power_text
+from raysim.spins.rule import Antivoter, Rule, level_coordinate, rule_of
 from raysim.spins.tails.estimators import backward_law, resolved_law
-from raysim.spins.tasks.exact import power_text
 from raysim_kernels import Array
 
 EXACTNESS = (
@@ -30,7 +30,7 @@ def tails_dataset(sums: Array, backward: Sequence[Array], rule: Rule, support: r
     chains, n = sums.shape[0], sums.shape[1] - 1
     logs, errors, is_backward = np.full(n + 1, -np.inf), np.zeros(n + 1), np.zeros(n + 1, bool)
     inside = sums[:, support.start : support.stop]
-    logs[support], errors[support] = resolved_law(inside, is_symmetric=rule.mutation is None)
+    logs[support], errors[support] = resolved_law(inside, is_symmetric=isinstance(rule, Antivoter))
     found = {
         name: variable(("chain", "w"), sums[..., place], label)
         for place, (name, label) in enumerate(SUMS.items())
@@ -68,22 +68,22 @@ def with_exact_levels(ds: xr.Dataset) -> xr.Dataset:
     return ds.assign(is_exact=variable("w", is_exact, label))
 
 
-def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def merge_tails(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     sums = np.concatenate([np.stack([run[name] for name in SUMS], axis=-1) for run in runs])
     possible = np.flatnonzero(runs[0].log_probability != -np.inf)
     backward = [logs for run in runs if "backward_log" in run for logs in run.backward_log.values]
-    ds = tails_dataset(sums, backward, Rule.of(runs[0]), range(possible[0], possible[-1] + 1))
+    ds = tails_dataset(sums, backward, rule_of(runs[0].attrs), range(possible[0], possible[-1] + 1))
     extras = ("stein", "log_exact")
     kept = {name: run[name].variable for run in runs[::-1] for name in extras if name in run}
     return with_exact_levels(ds.assign(kept)).assign_attrs(chains=len(sums))
 
 
-def upgrade(ds: xr.Dataset) -> xr.Dataset:
+def upgrade_tails(ds: xr.Dataset) -> xr.Dataset:
     """In a result of 0.1.0, one system may have drowned the others."""
-    return ds.assign(pool([ds]).variables) if ds.raysim_version == "0.1.0" else ds
+    return ds.assign(merge_tails([ds]).variables) if ds.raysim_version == "0.1.0" else ds
 
 
-def summarise(ds: xr.Dataset) -> Summary:
+def summarise_tails(ds: xr.Dataset) -> Summary:
     logs, errors = ds.log_probability.values, ds.log_probability_se.values
     levels, unresolved = np.flatnonzero(np.isfinite(logs)), int(np.isnan(logs).sum())
     found = Summary(

@@ -2,27 +2,31 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from raysim.antivoter.stein import total_variation
 from raysim.core.errors import InputError
-from raysim.engine.job import Job, Totals
+from raysim.core.tasks import Plan, Task
+from raysim.engine.checkpoint import Record
+from raysim.engine.job import Job, Outputs
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
-from raysim.results.summary_facts import Fact, Summary, number_text, with_error
+from raysim.results.selections import Variables
+from raysim.results.summary_facts import Fact, Summary, number_text, scalar_facts, with_error
 from raysim.results.variables import scalar, variable
-from raysim.spins.estimation.chains import Chains
-from raysim.spins.estimation.error_bars import TITLES, ErrorBars, exact_draws_of
+from raysim.spins.distances import total_variation
+from raysim.spins.estimation.chains import TallyingChains
+from raysim.spins.estimation.error_bars import TALLIES, TITLES, ErrorBars, exact_draws_of
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import choose_shape, likely_steps
 from raysim.spins.estimation.unseen_levels import ROUNDING
 from raysim.spins.exact_laws.law_of_w import LAW_LIMITS, is_law_cheap, law_method, log_law
-from raysim.spins.rule import REFERENCE, Rule, level_coordinate
-from raysim.spins.tasks.sample import draw_columns
+from raysim.spins.figures import estimate_figures
+from raysim.spins.linear.backward_walks import draw_columns, upgrade_walks
+from raysim.spins.parameters import Estimate
+from raysim.spins.rule import REFERENCE, level_coordinate, rule_of
 from raysim_kernels import Array
 
 DEFAULT_STEPS = 10**8
@@ -30,43 +34,34 @@ DEFAULT_CAP = 10**12  # on the steps, when there is a tolerance
 EXACTNESS = (
     "estimate: from chains started at exact draws, with standard errors from independent chains"
 )
-UNPOOLED = ("stopped_by",)
+ESTIMATES = (
+    "probability±(w) stein±(w) frequency±(w) W_mean± variance± probability_tv_bound stein_tv_bound"
+)
 
 
-def plan(
-    graph: Graph,
-    seed: int,
-    steps: int | None,
-    chains: int | None,
-    lanes: int | None,
-    starts: int | None,
-    path_steps: int | None,
-    tolerance: float | None,
-    exact: bool | None,
-    mutation: tuple[float, float] | None = None,
-) -> Plan:
-    rule, n = Rule.on(graph, mutation), graph.nodes
-    steps = steps or (DEFAULT_CAP if tolerance else DEFAULT_STEPS)
-    shape = choose_shape(graph, rule, steps, tolerance, chains, lanes, starts, path_steps)
+def plan(graph: Graph, seed: int, asked: Estimate) -> Plan:
+    rule, n, tolerance = rule_of(vars(asked)).on(graph), graph.nodes, asked.tolerance
+    steps, exact = asked.steps or (DEFAULT_CAP if tolerance else DEFAULT_STEPS), asked.exact
+    shape = choose_shape(graph, rule, steps, asked)
     if exact and not law_method(graph, rule):
         raise InputError(f"{graph.name} is too large to have its exact law added. {LAW_LIMITS}")
     if exact is None:
         exact = is_law_cheap(graph, rule, likely_steps(graph, steps, tolerance))
 
     goals = shape.goals(steps) if tolerance else (steps,)
-    replica = Chains.on(graph, rule, seed, shape, goals)
+    replica = TallyingChains.on(graph, rule, seed, shape, goals)
 
-    def tallies_of(totals: Totals) -> Tallies:
-        first, visits, a_sum, b_sum = replica.stepper.tallies(totals, shape.chains)
+    def tallies_of(outputs: Outputs) -> Tallies:
+        first, visits, a_sum, b_sum = replica.stepper.tallies(outputs, shape.chains)
         draws = shape.exact_draws(visits.sum(1))
         return Tallies(rule, n, graph.edges, first, visits, a_sum, b_sum, draws)
 
-    def enough(totals: Totals) -> bool:
-        return tolerance is not None and ErrorBars(tallies_of(totals)).error_bound < tolerance
+    def enough(outputs: Outputs) -> bool:
+        return tolerance is not None and ErrorBars(tallies_of(outputs)).error_bound < tolerance
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         logs = log_law(graph, rule) if exact else None
-        ds = _dataset(tallies_of(totals), None if logs is None else np.exp(logs))
+        ds = _dataset(tallies_of(outputs), None if logs is None else np.exp(logs))
         if tolerance:
             ds.attrs["stopped_by"] = "tolerance" if ds.probability_tv_bound < tolerance else "steps"
         return ds
@@ -74,9 +69,9 @@ def plan(
     columns = draw_columns(shape.chains * shape.starts)
     job = Job(replica, shape.chains, steps, "steps", columns, len(goals), enough)
     # The estimators work on the visited levels alone, which may be all where W moves slowly.
-    reach = n if mutation or not graph.is_regular else min(n, 10 * math.isqrt(n))
+    reach = n if rule.mutation_rate or not graph.is_regular else min(n, 10 * math.isqrt(n))
     memory = shape.chains * (60 * (n + 1) + 160 * reach + 6000) + 200 * n
-    return Plan(finish, job, {"steps": steps} | asdict(shape), memory)
+    return Plan(result, job, {"steps": steps} | asdict(shape), memory)
 
 
 def _dataset(tallies: Tallies, exact: Array | None) -> xr.Dataset:
@@ -107,23 +102,27 @@ def _from_sums(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     return _dataset(Tallies.of(sums.assign_attrs(runs[0].attrs), draws), exact)
 
 
-def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     ds = _from_sums(runs)
-    return ds.assign_attrs(steps=int(ds.visits.sum()), chains=ds.sizes["chain"], tolerance=None)
+    size = {"steps": int(ds.visits.sum()), "chains": ds.sizes["chain"]}
+    return ds.assign_attrs(size, tolerance=None, stopped_by=None)
 
 
-def upgrade(ds: xr.Dataset) -> xr.Dataset:
+def upgrade_result(ds: xr.Dataset) -> xr.Dataset:
     """A result of 0.1.0 has no `probability`, and error bars that may be far too small."""
-    if "probability" in ds:
+    if all(name in ds for name in Variables.dimensions(ESTIMATES)):
         return ds
     return ds.assign(_from_sums([ds]).drop_vars(["chain", "visits", "a_sum", "b_sum"]).variables)
 
 
+def upgrade_state(record: Record, graph: Graph, asked: Estimate) -> None:
+    upgrade_walks(record, graph, asked)
+    record["outputs"] = [["tallies", *rest] for _, *rest in record["outputs"]]
+
+
 def summarise(ds: xr.Dataset) -> Summary:
-    facts = [Fact("variance", "variance of W", float(ds.variance), float(ds.variance_se))]
-    for name in "probability_tv_bound", *(f"{x}_tv_error" for x in TITLES), "stein_tv_bound":
-        if name in ds and np.isfinite(ds[name]):
-            facts.append(Fact(name, ds[name].long_name, float(ds[name])))
+    errors = (f"{name}_tv_error" for name in TITLES)
+    facts = scalar_facts(ds, ["variance", "probability_tv_bound", *errors, "stein_tv_bound"])
     if float(ds.stein_se.sum()) > 10 * ROUNDING:
         gain = float(ds.frequency_se.sum() / ds.stein_se.sum())
         facts.append(Fact("stein_gain", "frequency's standard errors over Stein's", gain))
@@ -164,3 +163,16 @@ def _remarks(ds: xr.Dataset) -> list[str]:
                 f"The run stopped short of its tolerance {ds.tolerance:g}; run it again."
             )
     return remarks
+
+
+OPTIONAL = f"""{ESTIMATES} exact(w) probability_tv_error stein_tv_error frequency_tv_error
+    W(draw) coupling_time(draw)"""
+TASK = Task(
+    plan,
+    replace(TALLIES, optional=OPTIONAL),
+    summarise,
+    estimate_figures,
+    merge=merge,
+    upgrade_result=upgrade_result,
+    state_upgrades=[upgrade_state],
+)

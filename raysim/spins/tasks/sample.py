@@ -1,92 +1,40 @@
-"""`sample`: exact stationary draws. The method is in `raysim_kernels.spins.backward_walks`."""
+"""`sample`: exact stationary draws."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from raysim.core.parameters import MAX_COUNT
-from raysim.core.seeds import Stream, stream_key
-from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Column, State, parts_of
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import draw_job
+from raysim.engine.job import Column
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan, draws_plan
-from raysim.results.summary_facts import Fact, Moments, Summary, blocks
+from raysim.methods.coupling_times import time_figures
+from raysim.results.selections import Variables
+from raysim.results.standard_errors import Moments, blocks
+from raysim.results.summary_facts import Fact, Summary, mean_fact
 from raysim.results.variables import node_coordinate
 from raysim.spins.estimation.unseen_levels import Unseen, beyond_a_valley, shortage
-from raysim.spins.rule import REFERENCE, Rule
-from raysim_kernels import Array
-from raysim_kernels.graphs.topology import Topology
-from raysim_kernels.spins.backward_walks import Walkers, draw_states, new_walkers
+from raysim.spins.figures import draw_sample
+from raysim.spins.linear.backward_walks import BackwardWalks, draw_columns, upgrade_walks
+from raysim.spins.parameters import Sample
+from raysim.spins.rule import REFERENCE, rule_of
 
 EXACTNESS = "exact: independent draws from the stationary law, by coupling from the past"
 
 
-@dataclass(frozen=True)
-class BackwardWalks(Sampler):
-    topology: Topology
-    nodes: int
-    rule: Rule
-    key: Array
-    max_steps: int = 4 * MAX_COUNT
-
-    @classmethod
-    def on(cls, graph: Graph, rule: Rule, seed: int) -> "BackwardWalks":
-        return cls(graph.topology(), graph.nodes, rule, stream_key(seed, Stream.DRAWS))
-
-    @property
-    def cost(self) -> float:
-        """Roughly the moves of one draw, on a graph without bottlenecks."""
-        return 20 + 2 * self.nodes * math.log(self.nodes)
-
-    def new_state(self) -> State:
-        return new_walkers(self.nodes)._asdict()
-
-    @staticmethod
-    def moves_made(state: State) -> int:
-        """In the draw that is under way or has just ended."""
-        return int(parts_of(state, Walkers).counters[2:].sum())
-
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        return draw_states(
-            self.topology,
-            self.rule.thresholds,
-            self.key,
-            first,
-            parts_of(state, Walkers),
-            SLICE_MOVES,
-            self.max_steps,
-            rows["state"] if "state" in rows else np.empty((1, self.nodes), np.int8),
-            rows["W"] if "W" in rows else np.empty(count, np.int64),
-            rows["coupling_time"],
-        )
-
-
-def draw_columns(draws: int) -> dict[str, Column]:
-    return {
-        "W": Column(("draw",), (draws,), np.int64, "number of nodes coloured 1 in an exact draw"),
-        "coupling_time": Column(
-            ("draw",), (draws,), np.int64, "steps into the past at which the draw had coupled"
-        ),
-    }
-
-
-def plan(
-    graph: Graph, seed: int, draws: int, states: bool, mutation: tuple[float, float] | None = None
-) -> Plan:
-    sampler = BackwardWalks.on(graph, Rule.on(graph, mutation), seed)
-    columns = draw_columns(draws)
-    if states:
-        shape = draws, graph.nodes
+def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
+    walks = BackwardWalks.on(graph, rule_of(vars(asked)).on(graph), seed)
+    columns, shape = draw_columns(asked.draws), (asked.draws, graph.nodes)
+    if asked.states:
         columns["state"] = Column(("draw", "node"), shape, np.int8, "colour, 0 or 1", binary=True)
     attributes = {"exactness": EXACTNESS, "references": REFERENCE}
-    dataset = xr.Dataset(coords=node_coordinate(graph) if states else {}, attrs=attributes)
-    return draws_plan(draw_job(sampler, columns, draws, sampler.cost), dataset)
+    dataset = xr.Dataset(coords=node_coordinate(graph) if asked.states else {}, attrs=attributes)
+    return Plan(dataset, draw_job(walks, columns, asked.draws, walks.cost))
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    times = Moments.of(ds.coupling_time).mean_fact("mean_coupling_time", "mean coupling time")
+    times = mean_fact(ds.coupling_time, "mean_coupling_time", "mean coupling time")
     return Summary([*_moments_of_w(ds), times])
 
 
@@ -95,7 +43,7 @@ def _moments_of_w(ds: xr.Dataset) -> list[Fact]:
 
     The variance is taken about the known mean, which keeps its error true with two equal peaks.
     """
-    rule, n = Rule.of(ds), int(ds.nodes)
+    rule, n = rule_of(ds.attrs), int(ds.nodes)
     counts = sum(np.bincount(block, minlength=n + 1) for block in blocks(ds.W))
     levels, centre = np.flatnonzero(counts), n * rule.density
     ones, squares = (
@@ -105,17 +53,16 @@ def _moments_of_w(ds: xr.Dataset) -> list[Fact]:
     far = beyond_a_valley(rule, n, levels, ones.mean, widening * ones.mean_error, ones.count)
     between = Unseen(min(3 / ones.count, 1), centre, centre)  # at worst, where it adds no variance
     unseen = sum(part.variance_error(centre, squares.mean) for part in (far, between))
-    return [
-        Fact(
-            "mean",
-            "mean of W",
-            ones.mean,
-            math.hypot(widening * ones.mean_error, far.mean_error(ones.mean)),
-        ),
-        Fact(
-            "variance",
-            "variance of W",
-            squares.mean,
-            math.hypot(widening * squares.mean_error, unseen),
-        ),
-    ]
+    mean_error = math.hypot(widening * ones.mean_error, far.mean_error(ones.mean))
+    variance_error = math.hypot(widening * squares.mean_error, unseen)
+    mean = Fact("mean", "mean of W", ones.mean, mean_error)
+    return [mean, Fact("variance", "variance of W", squares.mean, variance_error)]
+
+
+TASK = Task(
+    plan,
+    Variables("W(draw) coupling_time(draw)", "state(draw,node)"),
+    summarise,
+    figures=lambda ds: {"law": draw_sample} | time_figures(ds),
+    state_upgrades=[upgrade_walks],
+)

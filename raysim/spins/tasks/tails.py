@@ -1,7 +1,7 @@
 """`tails`: log P(W = w) on every level.
 
-Particles run forwards first (`swarms`). Where they fall short, a small graph is enumerated, and on
-a larger one particles run backwards (`ancestries`).
+Particles run forwards first. Where they fall short, a small graph is enumerated, and on
+a larger one particles run backwards.
 """
 
 from collections.abc import Iterator
@@ -12,34 +12,36 @@ import xarray as xr
 
 from raysim.core.errors import InputError
 from raysim.core.seeds import case_seed
-from raysim.engine.job import Job, Slice, State, Totals, span_floats
+from raysim.core.tasks import Plan, Task
+from raysim.engine.checkpoint import Record
+from raysim.engine.job import Job, Outputs, Slice, State, named
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
+from raysim.results.selections import Variables
 from raysim.results.variables import variable
-from raysim.spins.estimation.chains import Chains
+from raysim.spins.estimation.chains import TallyingChains
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import Shape
 from raysim.spins.exact_laws.law_of_w import MAX_ENUMERATED_NODES, is_law_cheap, log_law
-from raysim.spins.rule import Rule
-from raysim.spins.tails.backward import MAX_BACKWARD_NODES, Ancestries
-from raysim.spins.tails.forward import Swarms, is_well_mixed, state_words
+from raysim.spins.figures import draw_tails
+from raysim.spins.linear.backward_walks import upgrade_walks
+from raysim.spins.parameters import Tails
+from raysim.spins.rule import Antivoter, Rule, rule_of, with_every_level
+from raysim.spins.tails.backward import MAX_BACKWARD_NODES, ROUND_WORK, BackwardSystems
+from raysim.spins.tails.forward import ForwardSystems, is_well_mixed, state_words
 from raysim.spins.tails.result import (
     ERROR_TO_ENUMERATE,
     falls_short,
-    pool,
-    summarise,
+    merge_tails,
+    summarise_tails,
     tails_dataset,
-    upgrade,
+    upgrade_tails,
     with_exact_levels,
 )
 from raysim_kernels import Array
 
-__all__ = ["plan", "pool", "summarise", "upgrade"]
-
 MAX_NODES = 20_000
 PLAIN_STEPS = 10**7  # of the ordinary estimate that is made for comparison
 BACKWARD_PARTICLES = 96  # on all levels together, for each forward particle on one level
-BACKWARD_WORK = 4  # forward rounds that take as long as a backward one
 ERROR_TO_GO_BACK = 0.1  # in any level's log, after the forward stage
 
 
@@ -47,53 +49,38 @@ ERROR_TO_GO_BACK = 0.1  # in any level's log, after the forward stage
 class _Systems:
     """Stage 0 has the forward systems, and after them one ordinary chain; stage 1 the backward."""
 
-    swarms: Swarms
-    plain: Chains
-    ancestries: Ancestries | None
+    forward: ForwardSystems
+    plain: TallyingChains
+    backward: BackwardSystems | None
     chains: int
 
     @property
     def backward_systems(self) -> int:
-        return max(self.chains // 2, 4) if self.ancestries else 0
+        return max(self.chains // 2, 4)
 
     def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
-        """The ordinary chain's sums have key 0. Then come the forward systems, and the backward."""
         if stage == 0 and track == self.chains:
-            yield from (Slice(sums=piece.sums) for piece in self.plain.advance(0, stage, state))
+            yield from (Slice(outputs=x.outputs) for x in self.plain.advance(0, stage, state))
         elif stage == 0:
-            yield from _rekeyed(self.swarms.advance(track, stage, state), 1, 1)
-        elif self.ancestries and track < self.backward_systems:
-            pieces = self.ancestries.advance(track, stage, state)
-            yield from _rekeyed(pieces, 1 + self.chains, BACKWARD_WORK)
+            yield from self.forward.advance(track, stage, state)
+        elif self.backward and track < self.backward_systems:
+            yield from self.backward.advance(track, stage, state)
         state.clear()
-
-    def results(self, totals: Totals) -> tuple[Array, list[Array]]:
-        """The forward systems' sums, and the backward ones' logs."""
-        found = [span_floats(totals[key]) for key in sorted(totals) if key]
-        return np.array(found[: self.chains]), found[self.chains :]
-
-
-def _rekeyed(pieces: Iterator[Slice], first_key: int, weight: int) -> Iterator[Slice]:
-    for piece in pieces:
-        yield Slice(piece.work * weight, sums={first_key + k: x for k, x in piece.sums.items()})
 
 
 def _can_go_back(graph: Graph, rule: Rule) -> bool:
     """The backward particles are for the antivoter model, on graphs with no exact law."""
     is_middling = MAX_ENUMERATED_NODES < graph.nodes <= MAX_BACKWARD_NODES
-    return is_middling and rule.mutation is None and graph.classes is None and graph.max_degree > 2
+    return (
+        is_middling
+        and isinstance(rule, Antivoter)
+        and graph.classes is None
+        and graph.max_degree > 2
+    )
 
 
-def plan(
-    graph: Graph,
-    seed: int,
-    particles: int | None,
-    rounds: int | None,
-    burn_in: int | None,
-    chains: int,
-    mutation: tuple[float, float] | None = None,
-) -> Plan:
-    rule, n = Rule.on(graph, mutation), graph.nodes
+def plan(graph: Graph, seed: int, asked: Tails) -> Plan:
+    rule, n, chains = rule_of(vars(asked)).on(graph), graph.nodes, asked.chains
     support = rule.support(graph)
     if len(support) == 1:
         raise InputError(f"with a mutation rate of 0, W is always {support[0]}: there are no tails")
@@ -102,25 +89,27 @@ def plan(
             f"{graph.name} has {n:,} nodes; tails, which costs n², takes {MAX_NODES:,}"
         )
     # Weight takes about n rounds to reach the tails and settle there.
-    particles = particles or (64 if is_well_mixed(graph) else 256 if n < 100 else 128)
-    burn_in = n + 100 if burn_in is None else burn_in
-    rounds = rounds or max(n + 100, 8000 // n)
-    swarms = Swarms.on(graph, rule, seed, particles, burn_in, rounds)
-    plain = Chains.on(graph, rule, case_seed(seed, 0), Shape(1, 64, 1), (PLAIN_STEPS,))
+    particles = asked.particles or (64 if is_well_mixed(graph) else 256 if n < 100 else 128)
+    burn_in = n + 100 if asked.burn_in is None else asked.burn_in
+    rounds = asked.rounds or max(n + 100, 8000 // n)
+    chosen = {"particles": particles, "rounds": rounds, "burn_in": burn_in}
+    forward = ForwardSystems.on(graph, rule, seed, **chosen)
+    plain = TallyingChains.on(graph, rule, case_seed(seed, 0), Shape(1, 64, 1), (PLAIN_STEPS,))
     backward = None
     if _can_go_back(graph, rule):
-        backward = Ancestries.on(graph, seed, BACKWARD_PARTICLES * particles)
-    systems = _Systems(swarms, plain, backward, chains)
+        backward = BackwardSystems.on(graph, seed, BACKWARD_PARTICLES * particles)
+    systems = _Systems(forward, plain, backward, chains)
 
-    def enough(totals: Totals) -> bool:
-        ds = tails_dataset(*systems.results(totals), rule, support)
-        return not falls_short(ds, ERROR_TO_GO_BACK).any()
+    def estimates(outputs: Outputs) -> xr.Dataset:
+        sums, logs = (list(named(outputs, name).values()) for name in ("forward", "backward"))
+        return tails_dataset(np.array(sums), logs, rule, support)
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
-        ds = tails_dataset(*systems.results(totals), rule, support).assign_attrs(
-            plain_steps=PLAIN_STEPS
-        )
-        tallies = Tallies(rule, n, graph.edges, *plain.stepper.tallies({0: totals[0]}, 1))
+    def enough(outputs: Outputs) -> bool:
+        return not falls_short(estimates(outputs), ERROR_TO_GO_BACK).any()
+
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
+        ds = estimates(outputs).assign_attrs(plain_steps=PLAIN_STEPS)
+        tallies = Tallies(rule, n, graph.edges, *plain.stepper.tallies(outputs, 1))
         label = "plain Stein estimate from one chain, for comparison only: it has no error bar"
         ds["stein"] = variable("w", tallies.padded(tallies.stein.law), label)
         is_needed = n <= MAX_ENUMERATED_NODES and falls_short(ds, ERROR_TO_ENUMERATE).any()
@@ -131,8 +120,35 @@ def plan(
     work = chains * (burn_in + rounds)
     memory = (3 * min(chains, 16) + 2) * (n // 2 + 1) * particles * 8 * (state_words(graph) + 5)
     if backward:
-        work += systems.backward_systems * backward.guided_rounds * BACKWARD_WORK
+        work += systems.backward_systems * backward.guided_rounds * ROUND_WORK
         memory += (3 * systems.backward_systems + 2) * backward.bytes  # all are under way at once
     job = Job(systems, chains + 1, work, "rounds", stages=1 + bool(backward), enough=enough)
-    chosen = {"particles": particles, "rounds": rounds, "burn_in": burn_in}
-    return Plan(finish, job, chosen, memory)
+    return Plan(result, job, chosen, memory)
+
+
+def upgrade_state(record: Record, graph: Graph, asked: Tails) -> None:
+    """Version 1 numbered all outputs together, and passed floats off as integer sums."""
+    upgrade_walks(record, graph, asked)
+    for output in record["outputs"]:
+        is_backward, system = divmod(output[1] - 1, asked.chains)
+        name = "backward" if is_backward else "forward"
+        output[:] = (
+            [name, system, None, output[3].view(float)] if output[1] else ["tallies", *output[1:]]
+        )
+
+
+VARIABLES = Variables(
+    """log_probability±(w) is_exact(w) stein(w)
+    log_scale(chain,w) time_sum(chain,w) up_sum(chain,w) down_sum(chain,w)""",
+    "is_backward(w) log_exact(w) backward_log(backward_chain,level)",
+    in_order=with_every_level,
+)
+TASK = Task(
+    plan,
+    VARIABLES,
+    summarise_tails,
+    figures=lambda ds: {"tails": draw_tails},
+    merge=merge_tails,
+    upgrade_result=upgrade_tails,
+    state_upgrades=[upgrade_state],
+)

@@ -9,15 +9,26 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from raysim.engine.job import Totals
+from raysim.core.tasks import Plan, Task
+from raysim.engine.job import Outputs
 from raysim.graphs.families import is_known_transitive
 from raysim.graphs.graph import Graph
-from raysim.methods.coupling_times import EXACT_TIMES, count_unmet, meeting_job, summarise_meetings
-from raysim.plans import Plan
-from raysim.results.summary_facts import Moments, Summary
+from raysim.methods.coupling_times import (
+    EXACT_TIMES,
+    TIMES,
+    count_unmet,
+    coupling_job,
+    summarise_times,
+    time_figures,
+)
+from raysim.results.selections import Variables
+from raysim.results.standard_errors import Moments
+from raysim.results.summary_facts import Summary, mean_fact
 from raysim.results.variables import Variable, column_variables, scalar
+from raysim.trees.figures import draw_coupling_against_cover, draw_coupling_by_family
+from raysim.trees.parameters import Couple
 from raysim.trees.random_walks import REFERENCE, root_attribute, root_position, root_remark
-from raysim.trees.tasks.cover import Covers, cover_column, cover_cost, mean_cover_times
+from raysim.trees.tasks.cover import CoveringWalks, cover_column, cover_cost, mean_cover_times
 from raysim_kernels import Array
 
 NO_BOUND = (
@@ -38,26 +49,27 @@ def _bounds(worst_cover_time: float) -> dict[str, Variable]:
 
 def _estimated_bounds(cover_times: Array, met: Array) -> dict[str, Variable]:
     """A walk that was given up has no cover time, so then there is no estimate."""
-    mean = Moments.of(cover_times).mean_fact("", "")
-    value, error = (mean.value, 4 * (mean.se or 0.0)) if met.all() else (np.nan, np.nan)
+    times = Moments.of(cover_times)
+    value, error = (times.mean, 4 * times.mean_error) if met.all() else (np.nan, np.nan)
     return _bounds(value) | {
         "bound_se": scalar(error, "standard error of Lemma 4.4's bound"),
         "mixing_time_limit_se": scalar(4 * error, "standard error of the bound on the mixing time"),
     }
 
 
-def plan(graph: Graph, seed: int, draws: int, root: str | None, max_steps: int) -> Plan:
-    covers = Covers(*Covers.parts(graph, seed, root_position(graph, root)), max_steps)
+def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
+    draws, max_steps = asked.draws, asked.max_steps
+    covers = CoveringWalks.on(graph, seed, root_position(graph, asked.root), max_steps=max_steps)
     means = mean_cover_times(graph)
     is_estimated = means is None and is_known_transitive(graph)
     what = "lazy steps to the root after covering, by which all starts had met"
     streamed = not is_estimated
     column = cover_column(draws, streamed)
-    job = meeting_job(
+    job = coupling_job(
         covers, draws, max_steps, cover_cost(graph), what, streamed, cover_time=column
     )
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         ds = xr.Dataset(
             column_variables(job.columns, columns),
             attrs={"exactness": EXACT_TIMES, "references": REFERENCE}
@@ -70,10 +82,10 @@ def plan(graph: Graph, seed: int, draws: int, root: str | None, max_steps: int) 
             return ds.assign(_bounds(np.nan)).assign_attrs(remark=NO_BOUND)
         return ds.assign(_bounds(float(means.max())))
 
-    return Plan(finish, job)
+    return Plan(result, job)
 
 
-def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     if "bound_se" not in runs[0]:
         return xr.Dataset(_bounds(float(runs[0].bound) / 4))
     cover_times, met = (
@@ -83,10 +95,20 @@ def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    found, covers = summarise_meetings(ds), Moments.of(ds.cover_time)
+    found = summarise_times(ds)
     name, label = "mean_cover_time", "mean cover time, in plain steps"
     if count_unmet(ds):
         name, label = "mean_cover_time_at_least", "lower bound on the mean cover time"
-    found.facts.insert(1, covers.mean_fact(name, label))
+    found.facts.insert(1, mean_fact(ds.cover_time, name, label))
     found.remarks.append(root_remark(ds))
     return found
+
+
+TASK = Task(
+    plan,
+    Variables(f"{TIMES} cover_time(draw) bound", "bound_se mixing_time_limit±"),
+    summarise,
+    figures=lambda ds: {"against-cover": draw_coupling_against_cover} | time_figures(ds),
+    preset_figures={"tree-coupling": {"times": draw_coupling_by_family}},
+    merge=merge,
+)

@@ -8,36 +8,50 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.parameters import MAX_COUNT
-from raysim.engine.draws import SLICE_MOVES, draw_job
-from raysim.engine.job import Column, State
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import draw_column, draw_job
+from raysim.engine.job import Column
 from raysim.graphs.graph import Graph
 from raysim.methods.coupling_times import EXACT_TIMES
-from raysim.plans import Plan, draws_plan
-from raysim.results.summary_facts import Fact, Moments, Summary
+from raysim.plotting.panels import times_panel
+from raysim.results.selections import Variables
+from raysim.results.summary_facts import Summary, mean_fact, scalar_facts
 from raysim.results.variables import scalar
+from raysim.trees.parameters import Cover
 from raysim.trees.random_walks import (
     REFERENCE,
     TreeSampler,
     root_attribute,
     root_position,
     root_remark,
+    walker_in,
 )
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 from raysim_kernels.trees.samplers import cover
 
 MAX_SOLVED_NODES = 14
 
 
 @dataclass(frozen=True)
-class Covers(TreeSampler):
-    """Gives cover times, and coupling times if there is a column for them."""
+class CoveringWalks(TreeSampler):
+    """Fills the columns that it is given: Aldous and Broder's trees, cover and coupling times."""
 
     max_steps: int = MAX_COUNT
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        run = self.key, first, self.walker(state), SLICE_MOVES, count
-        times = rows["cover_time"], rows.get("coupling_time")
-        return cover(self.topology, None, self.root, self.max_steps, *run, None, *times)
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        return cover(
+            self.key,
+            quota,
+            self.topology,
+            self.cumulative,
+            walker_in(quota),
+            self.root,
+            self.max_steps,
+            trees=rows.get("parent"),
+            cover_times=rows.get("cover_time"),
+            coupling_times=rows.get("coupling_time"),
+        )
 
 
 def mean_cover_times(graph: Graph) -> Array | None:
@@ -64,27 +78,29 @@ def mean_cover_times(graph: Graph) -> Array | None:
 
 
 def cover_column(draws: int, streamed: bool = True) -> Column:
-    label = "plain steps until every node had been visited"
-    return Column(("draw",), (draws,), np.int64, label, streamed=streamed)
+    return draw_column(draws, "plain steps until every node had been visited", streamed=streamed)
 
 
 def cover_cost(graph: Graph) -> float:
     return 10 + 4 * graph.nodes * math.log(graph.nodes) ** 2
 
 
-def plan(graph: Graph, seed: int, draws: int, root: str | None) -> Plan:
-    n, position = graph.nodes, root_position(graph, root)
-    covers = Covers(*Covers.parts(graph, seed, position))
+def plan(graph: Graph, seed: int, asked: Cover) -> Plan:
+    n, position, draws = graph.nodes, root_position(graph, asked.root), asked.draws
+    covers = CoveringWalks.on(graph, seed, position)
     ds = xr.Dataset(attrs={"exactness": EXACT_TIMES, "references": REFERENCE})
     if (means := mean_cover_times(graph)) is not None:
         ds["exact_mean"] = scalar(float(means[position]), "exact mean cover time")
     ds["upper_bound"] = scalar(2.0 * graph.edges * (n - 1), "upper bound: 2m(n − 1)")
     ds["asymptotic_lower_bound"] = scalar(n * math.log(n), "lower bound for large n only: n ln n")
     job = draw_job(covers, {"cover_time": cover_column(draws)}, draws, cover_cost(graph))
-    return draws_plan(job, ds.assign_attrs(root_attribute(graph, position)))
+    return Plan(ds.assign_attrs(root_attribute(graph, position)), job)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    scalars = [Fact(str(name), x.long_name, float(x)) for name, x in ds.items() if not x.dims]
-    mean = Moments.of(ds.cover_time).mean_fact("mean_cover_time", "mean cover time")
-    return Summary([mean, *scalars], [root_remark(ds)])
+    mean = mean_fact(ds.cover_time, "mean_cover_time", "mean cover time")
+    return Summary([mean, *scalar_facts(ds, ds.data_vars)], [root_remark(ds)])
+
+
+VARIABLES = Variables("cover_time(draw)", "exact_mean upper_bound asymptotic_lower_bound")
+TASK = Task(plan, VARIABLES, summarise, lambda ds: {"cover-time": times_panel("cover_time")})

@@ -1,20 +1,26 @@
 """`trees estimate`: how often each edge is in Wilson's trees, which are counted and dropped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
-from raysim.engine.draws import SLICE_MOVES, Sampler, draw_job
-from raysim.engine.job import Span, State, Totals
+from raysim.core.tasks import Plan, Task
+from raysim.engine.checkpoint import Record
+from raysim.engine.draws import Sampler, draw_job
+from raysim.engine.job import Outputs, Span, State, named
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
-from raysim.results.summary_facts import Z_95, Fact, Summary, share_error
+from raysim.results.selections import Variables
+from raysim.results.standard_errors import Z_95, share_error
+from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import Variable, edge_coordinates, variable
+from raysim.trees.figures import edge_figures
+from raysim.trees.parameters import Estimate
 from raysim.trees.random_walks import REFERENCE, weight_chosen
 from raysim.trees.tasks.sample import Wilson
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
 from raysim_kernels.trees.edge_counts import count_edges
 
 EXACTNESS = "estimate: frequencies in independent exact draws"
@@ -31,17 +37,16 @@ class EdgeCounter(Sampler):
     def new_state(self) -> State:
         return self.wilson.new_state()
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        n = self.wilson.nodes
-        trees = np.empty((min(count, SLICE_MOVES // (4 * n) + 1), n), np.int32)
-        done = self.wilson.draw(first, len(trees), state, {"parent": trees})
-        if done:
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        n, state = self.wilson.nodes, quota.state
+        trees = np.empty((min(quota.draws, quota.at_cost(4 * n).moves), n), np.int32)
+        if done := self.wilson.draw(replace(quota, draws=len(trees)), {"parent": trees}):
             state["counts"] = np.zeros(len(self.later), np.int64)
             count_edges(self.offsets, self.later, trees[:done], state["counts"])
         return done
 
-    def take_sums(self, state: State) -> Totals:
-        return {0: Span(0, state.pop("counts"))} if "counts" in state else {}
+    def take_outputs(self, state: State) -> Outputs:
+        return {("counts", 0): Span(0, state.pop("counts"))} if "counts" in state else {}
 
 
 def _frequencies(counts: Array, draws: int) -> dict[str, Variable]:
@@ -53,21 +58,20 @@ def _frequencies(counts: Array, draws: int) -> dict[str, Variable]:
     }
 
 
-def plan(graph: Graph, seed: int, draws: int, weight: str | None) -> Plan:
-    wilson, (u, v) = Wilson.on(graph, seed, 0), graph.edge_ends()
+def plan(graph: Graph, seed: int, asked: Estimate) -> Plan:
+    wilson, (u, v) = Wilson.rooted_at(graph, seed, 0), graph.edge_ends()
     counter = EdgeCounter(wilson, np.searchsorted(u, np.arange(graph.nodes + 1)), v)
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         attributes = {"exactness": EXACTNESS, "references": REFERENCE}
-        return xr.Dataset(
-            _frequencies(totals[0].values, draws), edge_coordinates(graph), attributes
-        )
+        found = _frequencies(named(outputs, "counts")[0].values, asked.draws)
+        return xr.Dataset(found, edge_coordinates(graph), attributes)
 
-    job = draw_job(counter, {}, draws, 10 * graph.nodes)
-    return Plan(finish, job, weight_chosen(graph), memory=100 * graph.edges)
+    job = draw_job(counter, {}, asked.draws, 10 * graph.nodes)
+    return Plan(result, job, weight_chosen(graph), memory=100 * graph.edges)
 
 
-def pool(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     counts = np.sum([run.edge_count.values for run in runs], axis=0)
     draws = sum(int(run.draws) for run in runs)
     return xr.Dataset(_frequencies(counts, draws), runs[0].coords).drop_encoding()
@@ -99,3 +103,14 @@ def summarise(ds: xr.Dataset) -> Summary:
     if (np.abs(counts / draws - mean) <= Z_95 * errors).all():
         found.remarks.append(f"No edge differs from their mean, {mean:.6g}, by more than noise.")
     return found
+
+
+def upgrade_state(record: Record, graph: Graph, asked: Estimate) -> None:
+    """No rows show how long the batches of version 1 were, so this is how it chose them."""
+    worth_sending = min(int(2**26 / (10 * graph.nodes)), asked.draws // 16)
+    record["batch"] = max(asked.draws // 4096, worth_sending, 1)
+    record["outputs"] = [["counts", *rest] for _, *rest in record["outputs"]]
+
+
+VARIABLES = Variables("edge_frequency±(edge) edge_count(edge)", counts="edge_count")
+TASK = Task(plan, VARIABLES, summarise, edge_figures, merge=merge, state_upgrades=[upgrade_state])

@@ -17,11 +17,14 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from raysim.core.errors import InputError
-from raysim.engine.job import Totals
+from raysim.core.tasks import Plan, Task
+from raysim.engine.job import Outputs
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan
+from raysim.results.selections import Variables
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import attribute, edge_coordinates, scalar, variable
+from raysim.trees.figures import edge_figures
+from raysim.trees.parameters import Exact
 from raysim.trees.random_walks import weight_chosen
 from raysim.trees.tasks.estimate import edge_facts
 from raysim_kernels import Array
@@ -93,7 +96,7 @@ def _core_width(graph: Graph, reduced: Any) -> int:
     return min(int(np.abs(place[rows] - place[columns]).max()), graph.edges - graph.nodes + 1)
 
 
-def plan(graph: Graph, seed: int, weight: str | None) -> Plan:
+def plan(graph: Graph, seed: int, asked: Exact) -> Plan:
     graph.require_connected()
     n, instead = graph.nodes, "`trees estimate` gives edge frequencies on any graph"
     if n > MAX_SPARSE_NODES:
@@ -113,7 +116,7 @@ def plan(graph: Graph, seed: int, weight: str | None) -> Plan:
             f"needs a graph like a grid or a map. {instead}"
         )
 
-    def finish(totals: Totals, columns: dict[str, Array]) -> xr.Dataset:
+    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         ds = xr.Dataset(
             attrs={"exactness": "exact: the matrix-tree theorem, in floating point but for `count`"}
         )
@@ -135,7 +138,7 @@ def plan(graph: Graph, seed: int, weight: str | None) -> Plan:
             )
         return ds
 
-    return Plan(finish, chosen=weight_chosen(graph), memory=32 * width**2 + 3000 * n)
+    return Plan(result, chosen=weight_chosen(graph), memory=32 * width**2 + 3000 * n)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -146,3 +149,7 @@ def summarise(ds: xr.Dataset) -> Summary:
         return Summary(facts + edge_facts(ds.edge_probability, np.zeros(ds.sizes["edge"])))
     remark = f"Edge probabilities stop at {MAX_DENSE_NODES:,} nodes; `trees estimate` has no limit."
     return Summary(facts, [remark])
+
+
+VARIABLES = Variables("log_count", "edge_probability(edge)")
+TASK = Task(plan, VARIABLES, summarise, edge_figures, simulates=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,26 @@ from scipy.sparse.linalg import splu
 
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
+from raysim.core.tasks import Plan
 from raysim.coupling import distance_curve, transition_matrix
 from raysim.engine.draws import Sampler
 from raysim.graphs.graph import Graph
 from raysim.methods.exact_partners import ExactPartners
-from raysim.methods.mixing import Coupling, is_curve_affordable, plan_mixing, pool
-from raysim.methods.mixing import summarise as summarise_mixing
-from raysim.plans import Plan
+from raysim.methods.mixing import (
+    Coupling,
+    is_curve_affordable,
+    mixing_task,
+    plan_mixing,
+    summarise_mixing,
+)
 from raysim.results.summary_facts import Summary
+from raysim.trees.parameters import Mixing
 from raysim.trees.random_walks import root_attribute, root_remark
 from raysim.trees.tasks.couple import NO_BOUND
 from raysim.trees.tasks.cover import cover_cost, mean_cover_times
 from raysim.trees.tasks.sample import Wilson
-from raysim.trees.tasks.walk import Walks
+from raysim.trees.tasks.walk import TreeChains
 from raysim_kernels import Array
-
-__all__ = ["plan", "pool", "summarise"]
 
 MAX_ARBORESCENCES = 8000
 MAX_EXACT_NODES = 90
@@ -69,32 +74,31 @@ def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
     return distance_curve(watched, t, start=0, law=np.full(len(home), 1 / len(home)))
 
 
-def plan(
-    graph: Graph, seed: int, draws: int, lag: int | None, start: Any, root: Any, max_steps: int
-) -> Plan:
-    walks = Walks.on(graph, seed, start, root, lag or 0, True, max_steps)
+def plan(graph: Graph, seed: int, asked: Mixing) -> Plan:
+    run, lag = {"steps": asked.lag or 0, "rooted": True, "max_steps": asked.max_steps}, asked.lag
+    walks = TreeChains.started(graph, seed, asked.start, asked.root, **run)
     timer: Sampler = walks
     if lag is None:
-        wilson = replace(Wilson.on(graph, seed, walks.root), key=stream_key(seed, Stream.PARTNERS))
-        timer = ExactPartners(walks, wilson, "parent")
+        wilson, key = Wilson.rooted_at(graph, seed, walks.root), stream_key(seed, Stream.PARTNERS)
+        timer = ExactPartners(walks, replace(wilson, key=key), "parent")
     bound = None
     if (means := mean_cover_times(graph)) is not None:
         # Lemma 4.4 counts lazy steps, and a step of MC_r takes 2m / degree of them on average.
         mean_steps = 4 * means.max() * graph.degrees[walks.root] / max(2 * graph.edges, 1)
         bound = "Lemma 4.4 with Markov's inequality", lambda t: mean_steps / (t + 1)
 
-    def exact(t: Array) -> Array | None:
-        return _true_distances(graph, walks.starts[0], t)
-
-    remark = "" if bound else NO_BOUND
+    exact, remark = partial(_true_distances, graph, walks.starts[0]), "" if bound else NO_BOUND
     cost = 2 * (walks.cost(graph) if lag else cover_cost(graph))
     coupling = Coupling(
         timer, lag, cost, exact, bound, remark, "steps of MC_r", root_attribute(graph, walks.root)
     )
-    return plan_mixing(coupling, draws, max_steps)
+    return plan_mixing(coupling, asked.draws, asked.max_steps)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
     found = summarise_mixing(ds)
     found.remarks.append(root_remark(ds))
     return found
+
+
+TASK = replace(mixing_task(plan), summarise=summarise)

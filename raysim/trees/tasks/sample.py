@@ -1,26 +1,33 @@
 """`trees sample`: exact draws, by any of three methods."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import xarray as xr
 
 from raysim.core.errors import InputError
-from raysim.core.parameters import MAX_COUNT
-from raysim.engine.draws import SLICE_MOVES, draw_job
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import draw_job
 from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.plans import Plan, draws_plan
-from raysim.results.summary_facts import Moments, Summary, blocks
+from raysim.results.standard_errors import blocks
+from raysim.results.summary_facts import Summary, mean_fact
+from raysim.trees.figures import draw_tree
+from raysim.trees.parameters import Sample
 from raysim.trees.random_walks import (
+    TREES,
     TreeSampler,
     parent_column,
     root_position,
     tree_dataset,
+    walker_in,
     weight_chosen,
 )
+from raysim.trees.tasks.cover import CoveringWalks
 from raysim_kernels import Array
-from raysim_kernels.trees.samplers import cover, from_the_past, wilson
+from raysim_kernels.core.resumable import Quota
+from raysim_kernels.trees.samplers import from_the_past, wilson
 
 RAREST_STEP = 1e-12
 SUMMARISED_NODES = 10**7  # over all the trees that a summary looks at
@@ -76,49 +83,41 @@ class Wilson(TreeSampler):
     grown_from: int
 
     @classmethod
-    def on(cls, graph: Graph, seed: int, root: int) -> "Wilson":
-        wilson = cls(*cls.parts(graph, seed, root, weighted=True), quick_root(graph))
-        require_passable(graph, towards=wilson.grown_from)
-        return wilson
+    def rooted_at(cls, graph: Graph, seed: int, root: int) -> Self:
+        graph.require_connected()
+        require_passable(graph, towards=(hub := quick_root(graph)))
+        return cls.on(graph, seed, root, grown_from=hub)
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
         # With a small fixed degree a step is one look-up already, and first exits only add work.
-        is_fixed = isinstance(self.topology.degree, tuple)
-        exits = None if self.cumulative is None and is_fixed else state["exits"]
-        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
-        return wilson(self.topology, self.cumulative, exits, (self.grown_from, self.root), *run)
-
-
-class AldousBroder(TreeSampler):
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        run = self.key, first, self.walker(state), SLICE_MOVES, count, rows["parent"]
-        return cover(self.topology, self.cumulative, self.root, MAX_COUNT, *run, None, None)
+        is_fixed, walker = isinstance(self.topology.degree, tuple), walker_in(quota)
+        exits = None if self.cumulative is None and is_fixed else walker.exits
+        roots, trees = (self.grown_from, self.root), rows["parent"]
+        return wilson(self.key, quota, self.topology, self.cumulative, walker, exits, roots, trees)
 
 
 class FromThePast(TreeSampler):
     def new_state(self) -> State:
         return super().new_state() | {"mark": np.zeros(self.nodes, np.int64)}
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        run = self.key, first, self.walker(state), SLICE_MOVES, rows["parent"]
-        return from_the_past(self.topology, self.cumulative, self.root, *run)
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        graph, walker, trees = self.topology, walker_in(quota), rows["parent"]
+        return from_the_past(self.key, quota, graph, self.cumulative, walker, self.root, trees)
 
 
-def plan(
-    graph: Graph, seed: int, draws: int, method: str, root: str | None, weight: str | None
-) -> Plan:
-    position = root_position(graph, root)
+def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
+    root = root_position(graph, asked.root)
     sampler: TreeSampler
-    if method == "wilson":
-        sampler, cost = Wilson.on(graph, seed, position), 10 * graph.nodes
+    if asked.method == "wilson":
+        sampler, cost = Wilson.rooted_at(graph, seed, root), 10 * graph.nodes
     else:
-        kind = AldousBroder if method == "aldous-broder" else FromThePast
-        sampler, cost = kind(*kind.parts(graph, seed, position, weighted=True)), 100 * graph.nodes
+        kind = CoveringWalks if asked.method == "aldous-broder" else FromThePast
+        sampler, cost = kind.on(graph, seed, root), 100 * graph.nodes
         require_passable(graph)
     law = "with chance proportional to the product of the weights" if graph.weight else "uniform"
     dataset = tree_dataset(graph, f"exact: independent spanning trees, {law}")
-    job = draw_job(sampler, parent_column(graph, draws), draws, cost)
-    return draws_plan(job, dataset, **weight_chosen(graph))
+    job = draw_job(sampler, parent_column(graph, asked.draws), asked.draws, cost)
+    return Plan(dataset, job, weight_chosen(graph))
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -130,4 +129,7 @@ def summarise(ds: xr.Dataset) -> Summary:
         shares.append((degrees == 1).mean(1))
     label = "share of nodes that are leaves"
     label += f" (first {len(looked_at):,} trees)" if len(looked_at) < len(ds.parent) else ""
-    return Summary([Moments.of(np.concatenate(shares)).mean_fact("leaf_share", label)])
+    return Summary([mean_fact(np.concatenate(shares), "leaf_share", label)])
+
+
+TASK = Task(plan, TREES, summarise, figures=lambda ds: {"tree": draw_tree})

@@ -1,25 +1,31 @@
 """`voter couple`: the time until all nodes hold one opinion."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.draws import SLICE_MOVES, Sampler
+from raysim.core.tasks import Plan, Task
+from raysim.engine.draws import Sampler
 from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.methods.coupled_pairs import new_race, race_in
-from raysim.methods.coupling_times import EXACT_TIMES, meeting_job, summarise_meetings
-from raysim.plans import Plan, draws_plan
+from raysim.methods.coupling_times import (
+    EXACT_TIMES,
+    TIMES,
+    coupling_job,
+    summarise_times,
+    time_figures,
+)
+from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary
-from raysim.spins.rule import Rule
-from raysim.spins.tasks.sample import BackwardWalks
+from raysim.spins.linear.backward_walks import BackwardWalks, upgrade_walks
+from raysim.spins.rule import Voter
+from raysim.voter.parameters import Couple
 from raysim_kernels import Array
-from raysim_kernels.core.coupled_pairs import reach_consensus
+from raysim_kernels.core.resumable import Quota, between_draws
 from raysim_kernels.graphs.topology import Topology
+from raysim_kernels.spins.consensus import reach_consensus
 
 
 @dataclass(frozen=True)
@@ -30,29 +36,33 @@ class Consensus(Sampler):
     key: Array
 
     def new_state(self) -> State:
-        return new_race(len(self.opinions), np.int32)
+        x, y = np.zeros((2, len(self.opinions)), np.int32)
+        return between_draws() | {"x": x, "y": y}
 
-    def draw(self, first: int, count: int, state: State, rows: dict[str, Array]) -> int:
-        run = self.key, first, race_in(state), SLICE_MOVES, rows["coupling_time"]
-        return reach_consensus(self.topology, self.opinions, self.max_steps, *run)
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        opinion, holders, times = quota.state["x"], quota.state["y"], rows["coupling_time"]
+        return reach_consensus(
+            self.key, quota, self.topology, self.opinions, opinion, holders, self.max_steps, times
+        )
 
 
-def plan(graph: Graph, seed: int, draws: int, start: Any, max_steps: int) -> Plan:
-    if graph.nodes == 1:
-        raise InputError(f"{graph.name} has only one node, which has nobody to agree with")
+def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
     graph.require_connected()
+    rule = Voter().on(graph)
     timer: Sampler
-    if start == "distinct":
-        # All agree once their lines of ancestors have merged, whatever the parities along them.
-        walks = BackwardWalks.on(graph, Rule(), seed)
-        timer, cost = replace(walks, max_steps=max_steps), walks.cost
+    if asked.start == "distinct":  # all agree once their lines of ancestors have merged
+        walks = BackwardWalks.on(graph, rule, seed)
+        timer, cost = replace(walks, max_steps=asked.max_steps), walks.cost
     else:
-        opinions = np.unique(graph.node_values("start", start, 2**32), return_inverse=True)[1]
+        opinions = np.unique(graph.node_values("start", asked.start, 2**32), return_inverse=True)[1]
         key, cost = stream_key(seed, Stream.DRAWS), graph.nodes**2
-        timer = Consensus(graph.topology(), opinions.astype(np.int32), max_steps, key)
-    job = meeting_job(timer, draws, max_steps, cost, "steps until consensus")
-    return draws_plan(job, xr.Dataset(attrs={"exactness": EXACT_TIMES}))
+        timer = Consensus(graph.topology(), opinions.astype(np.int32), asked.max_steps, key)
+    job = coupling_job(timer, asked.draws, asked.max_steps, cost, "steps until consensus")
+    return Plan(xr.Dataset(attrs={"exactness": EXACT_TIMES}), job)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
-    return summarise_meetings(ds, "time to consensus")
+    return summarise_times(ds, "time to consensus")
+
+
+TASK = Task(plan, Variables(TIMES), summarise, time_figures, state_upgrades=[upgrade_walks])

@@ -1,0 +1,62 @@
+"""Taking up a result that is handed back to raysim, as a file or in memory."""
+
+from collections.abc import Container, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from raysim.core.errors import InputError
+from raysim.core.paths import PathLike, as_path
+from raysim.core.tasks import Task, declaration_of
+from raysim.results.netcdf import Result, case_name, cases_of, open_result
+from raysim.results.variables import Variable, variable
+from raysim.version import __version__
+
+
+def task_of(result: Result) -> Task[Any]:
+    return declaration_of(result.attrs["task"]).task
+
+
+def as_result(given: Result | PathLike) -> Result:
+    """A result or its file, checked, in the order it was saved in, and brought up to date."""
+    result = given if isinstance(given, xr.Dataset | xr.DataTree) else open_result(as_path(given))
+    if "task" not in result.attrs:
+        raise InputError("this is not a raysim result: it has no attribute 'task'")
+    if isinstance(result, xr.DataTree) and "cases" in result.attrs:
+        return _current_sweep(result)
+    if "cases" in result.attrs:
+        raise InputError("this is only the root of a sweep; open it with xarray.open_datatree")
+    return _current(result.to_dataset() if isinstance(result, xr.DataTree) else result)
+
+
+def _current(ds: xr.Dataset) -> xr.Dataset:
+    task = task_of(ds)
+    return task.upgrade_result(task.variables.checked(ds))
+
+
+def _current_sweep(tree: xr.DataTree) -> xr.DataTree:
+    """The root repeats the cases' summaries, so it is made again if another release wrote it."""
+    if set((root := tree.to_dataset()).dims) != {"case"}:
+        raise InputError("this needs a sweep's root along `case` alone; pass the sweep or one case")
+    if not {case_name(number) for number in root.case.values} <= {*tree.children}:
+        raise InputError("this needs the whole sweep, and some of its cases are missing")
+    cases = [_current(case) for case in cases_of(tree)]
+    if root.attrs["raysim_version"] != __version__:
+        root = root.assign(facts_by_case(cases, root.coords))
+    children = {case_name(number): x for number, x in zip(root.case.values, cases, strict=True)}
+    return xr.DataTree.from_dict({"/": root} | children)
+
+
+def facts_by_case(cases: Sequence[xr.Dataset], taken: Container[Hashable]) -> dict[str, Variable]:
+    """Each number in the cases' summaries, but for those whose names are taken."""
+    found: dict[str, Variable] = {}
+    for number, case in enumerate(cases):
+        for fact in task_of(case).summarise(case).facts:
+            errors = [(f"{fact.name}_se", f"standard error of the {fact.label}", fact.se)]
+            for name, label, value in [(fact.name, fact.label, fact.value), *errors]:
+                if isinstance(value, int | float) and name not in taken:
+                    if name not in found:
+                        found[name] = variable("case", np.full(len(cases), np.nan), label)
+                    found[name].values[number] = value
+    return found

@@ -1,0 +1,78 @@
+"""Exact stationary draws. The method is in `raysim_kernels.spins.backward_walks`."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from raysim.core.parameters import MAX_COUNT, Parameters
+from raysim.core.seeds import Stream, stream_key
+from raysim.engine.checkpoint import Record
+from raysim.engine.draws import Sampler, draw_column
+from raysim.engine.job import Column, State
+from raysim.graphs.graph import Graph
+from raysim.spins.rule import Rule
+from raysim_kernels import Array
+from raysim_kernels.core.resumable import BETWEEN, Quota, between_draws
+from raysim_kernels.graphs.topology import Topology
+from raysim_kernels.spins.backward_walks import Walkers, draw_states
+
+
+@dataclass(frozen=True)
+class BackwardWalks(Sampler):
+    topology: Topology
+    nodes: int
+    rule: Rule
+    key: Array
+    max_steps: int = 4 * MAX_COUNT
+
+    @classmethod
+    def on(cls, graph: Graph, rule: Rule, seed: int, stream: Stream = Stream.DRAWS) -> Self:
+        return cls(graph.topology(), graph.nodes, rule, stream_key(seed, stream))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the moves of one draw, on a graph without bottlenecks."""
+        return 20 + 2 * self.nodes * math.log(self.nodes)
+
+    def new_state(self) -> State:
+        position, tag = np.zeros((2, self.nodes), np.uint32)
+        merges: State = {"merges": np.zeros((self.nodes, 2), np.uint32), "unwatched": np.zeros(1)}
+        return between_draws() | {"position": position, "tag": tag} | merges
+
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        state = quota.state
+        return draw_states(
+            self.key,
+            quota,
+            self.topology,
+            self.rule.for_kernels,
+            Walkers(state["position"], state["tag"], state["merges"], state["unwatched"]),
+            self.max_steps,
+            states=rows["state"] if "state" in rows else np.empty((1, self.nodes), np.int8),
+            ones=rows["W"] if "W" in rows else np.empty(quota.draws, np.int64),
+            times=rows["coupling_time"],
+        )
+
+    def finished_in(self, quota: Quota) -> tuple[Array, dict[str, Array]]:
+        """The states that one slice ends, and their `draw_columns`."""
+        states = np.zeros((quota.draws, self.nodes), np.int8)
+        rows = {name: np.zeros(quota.draws, np.int64) for name in ("W", "coupling_time")}
+        done = self.draw(quota, rows | {"state": states})
+        return states[:done], {name: values[:done] for name, values in rows.items()}
+
+
+def draw_columns(draws: int) -> dict[str, Column]:
+    return {
+        "W": draw_column(draws, "number of nodes coloured 1 in an exact draw"),
+        "coupling_time": draw_column(draws, "steps into the past at which the draw had coupled"),
+    }
+
+
+def upgrade_walks(record: Record, graph: Graph, asked: Parameters) -> None:
+    """In version 1 of the state, the walks were between draws when they watched no clock."""
+    for state in *record["running"].values(), *record["waiting"].values():
+        for prefix in [name.removesuffix("tag") for name in state if name.endswith("tag")]:
+            if not state[f"{prefix}counters"][1]:
+                state[f"{prefix}counters"][0] = BETWEEN
