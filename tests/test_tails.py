@@ -87,7 +87,7 @@ def test_levels_out_of_reach_are_enumerated_on_a_small_graph():
 
 def test_levels_out_of_reach_are_nan_and_not_wrong(monkeypatch):
     truth = antivoter.exact("lollipop:3,15").log_exact.values[1:-1]
-    monkeypatch.setattr("raysim.spins.exact_laws.law_of_w.MAX_ENUMERATED_NODES", 0)
+    monkeypatch.setattr("raysim.spins.exact_laws.law.MAX_ENUMERATED_NODES", 0)
     monkeypatch.setattr("raysim.spins.tasks.tails.MAX_ENUMERATED_NODES", 0)
     ds = antivoter.tails("lollipop:3,15", particles=64, rounds=200, rng=4, workers=0)
     error, se = ds.log_probability.values[1:-1] - truth, ds.log_probability_se.values[1:-1]

@@ -17,16 +17,7 @@ if TYPE_CHECKING:
     from raysim.antivoter import stein
     from raysim.spins.estimation.error_bars import estimate_from_sums
 
-__all__ = [
-    "couple",
-    "estimate",
-    "estimate_from_sums",
-    "exact",
-    "mixing",
-    "sample",
-    "stein",
-    "tails",
-]
+__all__ = ["estimate_from_sums", "stein"]  # and each task
 
 
 def __getattr__(name: str) -> Any:

@@ -64,12 +64,8 @@ def _distances(tree: xr.DataTree, ax: Axes) -> None:
     }
     for name, cases, style in series(tree, lambda x: x.graph.partition(",")[0]):
         for variable, (dashes, _) in lines.items():
-            shown = (
-                {"label": f"{name},l", **style}
-                if dashes == "-"
-                else {"label": "", "color": style["color"]}
-            )
-            draw_series(ax, tree, cases, "nodes", variable, ls=dashes, **shown)
+            text, looks = (f"{name},l", style) if dashes == "-" else ("", {"color": style["color"]})
+            draw_series(ax, tree, cases, "nodes", variable, text, ls=dashes, **looks)
     for dashes, label in lines.values():
         ax.plot([], [], dashes, color="grey", label=label)
     ax.set(xscale="log", yscale="log")

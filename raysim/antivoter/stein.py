@@ -17,7 +17,7 @@ from raysim.core.limits import MAX_NODES
 from raysim.core.parameters import parse_count
 from raysim.graphs.loading import load_graph
 from raysim.spins.distances import kolmogorov_distance, total_variation
-from raysim.spins.exact_laws.law_of_w import complete_log_law, law_method
+from raysim.spins.exact_laws.law import complete_log_law, law_method
 from raysim.spins.exact_laws.solver import solve
 from raysim.spins.exact_laws.transitions import over_fewest_states
 from raysim.spins.rule import Antivoter

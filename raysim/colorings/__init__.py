@@ -13,20 +13,11 @@ from raysim.running.python_calls import task
 if TYPE_CHECKING:
     from raysim.colorings.one_step_laws import contraction, coupled_step, glauber_step
 
-__all__ = [
-    "contraction",
-    "couple",
-    "coupled_step",
-    "exact",
-    "glauber_step",
-    "mixing",
-    "sample",
-    "walk",
-]
+__all__ = ["contraction", "coupled_step", "glauber_step"]  # and each task
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("contraction", "coupled_step", "glauber_step"):
+    if name in __all__:
         return getattr(import_module("raysim.colorings.one_step_laws"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -17,11 +17,8 @@ def draw_colouring(ds: xr.Dataset, ax: Axes) -> None:
 
     edges = edge_positions(ds) if "edge_u" in ds else np.zeros((0, 2), int)
     points, colours = layout(ds, edges), ds.color[0].values
-    shades = (
-        colormaps["tab10" if ds.colors <= 10 else "tab20"](colours)
-        if ds.colors <= 20
-        else colormaps["turbo"](colours / ds.colors)
-    )
+    palette = colormaps["tab10" if ds.colors <= 10 else "tab20" if ds.colors <= 20 else "turbo"]
+    shades = palette(colours if ds.colors <= 20 else colours / ds.colors)
     draw_edges(ax, points, edges, color="0.75", scale=0.5)
     draw_nodes(ax, ds, points, shades, scale=6)
     dress(ax, "", "", f"{ds.graph}: the first colouring, with {ds.colors} colours")

@@ -29,11 +29,8 @@ def _pair_counter(
     if coupling not in ("identity", "jerrum"):
         raise unknown("coupling", coupling, ("identity", "jerrum"))
     graph, colors = load_graph(graph), parse_count("colors", colors, most=MAX_COLORS // 1000)
-    topology, glauber = (
-        graph.topology(),
-        new_glauber(colors, graph.max_degree, coupling == "jerrum"),
-    )
-    outcomes = np.zeros((graph.nodes, colors, 2), np.int32)
+    glauber = new_glauber(colors, graph.max_degree, matches=coupling == "jerrum")
+    topology, outcomes = graph.topology(), np.zeros((graph.nodes, colors, 2), np.int32)
 
     def count(x: Colouring, y: Colouring) -> Counter[Any]:
         for state in x, y:

@@ -24,11 +24,8 @@ def greedy_colouring(graph: Graph, colors: int) -> Array:
     colouring, seen_by = np.full(graph.nodes, -1, np.int32), np.full(graph.max_degree + 2, -1)
     first_fit(graph.topology(), np.argsort(-graph.degrees, kind="stable"), colouring, seen_by)
     if colouring.max() >= colors:
-        colouring = min(
-            colouring,
-            np.array(graph.to_igraph().vertex_coloring_greedy("dsatur"), np.int32),
-            key=np.max,
-        )
+        other = np.array(graph.to_igraph().vertex_coloring_greedy("dsatur"), np.int32)
+        colouring = min(colouring, other, key=np.max)
     return colouring
 
 
@@ -69,10 +66,8 @@ def colour_type(colors: int) -> Any:
 
 
 def colour_column(graph: Graph, colors: int, draws: int) -> dict[str, Column]:
-    shape = draws, graph.nodes
-    return {
-        "color": Column(("draw", "node"), shape, colour_type(colors), "colour, from 0 to k - 1")
-    }
+    shape, label = (draws, graph.nodes), "colour, from 0 to k - 1"
+    return {"color": Column(("draw", "node"), shape, colour_type(colors), label)}
 
 
 def colouring_dataset(graph: Graph, exactness: str, references: str = REFERENCE) -> xr.Dataset:

@@ -13,7 +13,7 @@ import numpy as np
 
 from raysim.core.errors import InputError
 from raysim.engine.draws import DrawReplica
-from raysim.engine.job import Job, Outputs, Span
+from raysim.engine.job import Job, Span
 from raysim.engine.ledger import Ledger
 from raysim.engine.migrations import from_format_1, recover_batch
 from raysim.engine.row_stores import Journal
@@ -76,9 +76,8 @@ class Checkpoint:
             version, run_id, records = self._read("progress")
             if run_id != self.run_id or len(records) != len(jobs):
                 raise self._refusal("progress", "belongs to another run than the request beside it")
-            for number, record in enumerate(
-                map(from_format_1, records) if version == 1 else records
-            ):
+            records = map(from_format_1, records) if version == 1 else records
+            for number, record in enumerate(records):
                 if record["state_version"] > state_version:
                     raise InputError(f"{self.folder / 'progress'} {TOO_NEW}")
                 upgrade(number, record)
@@ -91,27 +90,18 @@ class Checkpoint:
         if not journal.is_intact():
             raise self._refusal(journal.path.name, "is damaged or missing")
         if isinstance(job.replica, DrawReplica):  # it keeps its batches, whatever they would be now
-            if not (
-                batch := record["batch"] or recover_batch(job.replica, record, journal.spans())
-            ):
+            batch = record["batch"] or recover_batch(job.replica, record, journal.spans())
+            if batch is None:
                 raise self._refusal("progress", "does not match the draws that were saved")
             job = job.replica.job(batch)
         if (job.tracks, job.stages) != (record["tracks"], record["stages"]):
             raise self._refusal("progress", "splits the work otherwise than this raysim does")
-        outputs: Outputs = {
-            (name, number): values if start is None else Span(start, values)
-            for name, number, start, values in record["outputs"]
-        }
-        return Ledger(
-            job,
-            journal,
-            stage=record["stage"],
-            outputs=outputs,
-            work=record["work"],
-            opened=record["opened"],
-            running=record["running"],
-            waiting=record["waiting"],
-        )
+        ledger = Ledger(job, journal, stage=record["stage"], work=record["work"])
+        ledger.opened, ledger.running = record["opened"], record["running"]
+        ledger.waiting = record["waiting"]
+        for name, number, start, values in record["outputs"]:
+            ledger.outputs[name, number] = values if start is None else Span(start, values)
+        return ledger
 
     def _record(self, ledger: Ledger, journal: Journal) -> Record:
         job = ledger.job

@@ -25,16 +25,9 @@ def progress_bar(done: int, total: int, unit: str) -> Iterator[Callable[[int], N
 
     from rich import progress
 
-    bar = progress.Progress(
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.description}"),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left"),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-    )
+    done_so_far = progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}"
+    columns = *done_so_far, progress.TimeRemainingColumn(), "left"
+    bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
     row = bar.add_task("starting", total=total, completed=done)
     cell = _NotebookCell() if console.is_jupyter else None
     due = time.monotonic() + DELAY_SECONDS

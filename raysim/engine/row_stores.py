@@ -5,8 +5,9 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
-from typing import Any, Protocol
+from typing import BinaryIO, Protocol
 
 import numpy as np
 
@@ -95,29 +96,26 @@ class Journal:
                 crc = zlib.crc32(file.read(min(left, 2**22)), crc)
         return crc == self.crc
 
+    def _headers(self) -> Iterator[tuple[int, int, BinaryIO]]:
+        """Each block's first row and number of rows, and the file at the start of its values."""
+        with self.path.open("rb") if self.length else BytesIO() as file:
+            while file.tell() < self.length:
+                first, count = HEADER.unpack(file.read(HEADER.size))
+                end = file.tell() + sum(stored_bytes(x, count) for x in self.columns.values())
+                yield first, count, file
+                file.seek(end)
+
     def spans(self) -> list[tuple[int, int]]:
-        """The first row and the length of each block, sorted."""
-        spans: list[Any] = []
-        if self.length:
-            with self.path.open("rb") as file:
-                while file.tell() < self.length:
-                    spans.append(span := HEADER.unpack(file.read(HEADER.size)))
-                    size = sum(stored_bytes(column, span[1]) for column in self.columns.values())
-                    file.seek(size, os.SEEK_CUR)
-        return sorted(spans)
+        return sorted((first, count) for first, count, _ in self._headers())
 
     def has_every_row_once(self) -> bool:
         spans, rows = self.spans(), max((x.shape[0] for x in self.columns.values()), default=0)
         return [*(first for first, _ in spans), rows] == [0, *map(sum, spans)]
 
     def blocks(self) -> Iterator[Rows]:
-        if not self.length:
-            return
-        with self.path.open("rb") as file:
-            while file.tell() < self.length:
-                first, count = HEADER.unpack(file.read(HEADER.size))
-                arrays = {
-                    name: _decode(file.read(stored_bytes(column, count)), column, count)
-                    for name, column in self.columns.items()
-                }
-                yield Rows(first, arrays)
+        for first, count, file in self._headers():
+            arrays = {
+                name: _decode(file.read(stored_bytes(column, count)), column, count)
+                for name, column in self.columns.items()
+            }
+            yield Rows(first, arrays)

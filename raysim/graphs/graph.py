@@ -232,9 +232,8 @@ class Graph:
         labels = list(self.labels) if self.labels.dtype == object else self.labels
         values = self.name, labels, self.stored, self.classes, self.weights, self.weight
         counts = self.loops_dropped, self.duplicates_merged, self.nodes_dropped
-        return dict(
-            zip(RECORD, (*values, self.literal_labels, *counts, self.is_family), strict=True)
-        )
+        everything = *values, self.literal_labels, *counts, self.is_family
+        return dict(zip(RECORD, everything, strict=True))
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Graph":

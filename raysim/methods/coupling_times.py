@@ -1,14 +1,18 @@
 """What every model's `couple` task shares: times that may be cut off, and their summary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
+from raysim.core.tasks import Asked, Plan, Task
 from raysim.engine.draws import Sampler, draw_column, draw_job
 from raysim.engine.job import Column, Job, State
+from raysim.graphs.graph import Graph
 from raysim.plotting.panels import Panels, times_panel
-from raysim.results.standard_errors import blocks
+from raysim.results.selections import Variables
+from raysim.results.statistics import blocks
 from raysim.results.summary_facts import Fact, Summary, mean_fact, scalar_facts
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
@@ -68,6 +72,12 @@ def summarise_times(ds: xr.Dataset, what: str = "coupling time") -> Summary:
         )
     facts = [mean_fact(ds.coupling_time, name, label), *scalar_facts(ds, ds.data_vars)]
     return Summary([*facts, Fact("unmet", "runs that did not meet", unmet)], remarks)
+
+
+def coupling_task(
+    plan: Callable[[Graph, int, Asked], Plan], summarise: Callable[..., Summary], bounds: str = ""
+) -> Task[Asked]:
+    return Task(plan, Variables(TIMES, bounds), summarise, time_figures)
 
 
 def time_figures(ds: xr.Dataset) -> Panels:

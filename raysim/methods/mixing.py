@@ -10,6 +10,8 @@ start that mean hangs on rare pairs, which a sample can miss altogether.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -22,11 +24,12 @@ from raysim.graphs.graph import Graph
 from raysim.methods.coupling_times import TIMES, count_unmet, coupling_job
 from raysim.plotting.panels import draw_mixing
 from raysim.results.selections import Variables, sorted_by
-from raysim.results.standard_errors import Z_95, share_error
+from raysim.results.statistics import Z_95, share_error
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import Variable, column_variables, variable
 from raysim_kernels import Array
 
+Remark: TypeAlias = Callable[[xr.Dataset], str]
 POINTS = 200
 FEW = 10  # the curve ends where this many pairs are left, since beyond that it has no error bar
 EXACTNESS = "estimate: tv_upper estimates an upper bound on the distance; tv_exact is exact"
@@ -49,7 +52,7 @@ class Coupling:
     attributes: dict[str, str] = field(default_factory=dict)
 
 
-def is_curve_affordable(transitions: float, t: Array) -> bool:
+def is_affordable(transitions: float, t: Array) -> bool:
     """Whether stepping the law of a chain with this many transitions takes only seconds."""
     return bool((transitions + 10_000) * t[-1] <= 5e9)
 
@@ -122,7 +125,7 @@ def _merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     return curves.assign(upper_bound(times, met, longest.attrs.get("lag"), longest.t.values))
 
 
-def summarise_mixing(ds: xr.Dataset) -> Summary:
+def _summarise(own_remarks: Sequence[Remark], ds: xr.Dataset) -> Summary:
     facts, unmet = [], count_unmet(ds)
     curves = {"upper": ("the bound's 95% band", ds.tv_upper + Z_95 * ds.tv_upper_se)}
     curves |= {"exact": ("true distance", ds.tv_exact)} if "tv_exact" in ds else {}
@@ -139,6 +142,7 @@ def summarise_mixing(ds: xr.Dataset) -> Summary:
             "Raise max_steps to follow them further."
         )
     remarks.append("These are distances from one start; another --start may be slower.")
+    remarks += [remark(ds) for remark in own_remarks]
     return Summary([*facts, Fact("unmet", "pairs that did not meet", unmet)], remarks)
 
 
@@ -167,8 +171,9 @@ def _from_time_zero(ds: xr.Dataset) -> xr.Dataset:
     return ds
 
 
-def mixing_task(plan: Callable[[Graph, int, Asked], Plan]) -> Task[Asked]:
-    variables = Variables(
-        f"tv_upper±(t) {TIMES}", "tv_exact(t) tv_bound(t)", in_order=_from_time_zero
-    )
-    return Task(plan, variables, summarise_mixing, lambda ds: {"mixing": draw_mixing}, merge=_merge)
+def mixing_task(
+    plan: Callable[[Graph, int, Asked], Plan], remarks: Sequence[Remark] = ()
+) -> Task[Asked]:
+    variables = Variables(f"tv_upper±(t) {TIMES}", "tv_exact(t) tv_bound(t)", "", _from_time_zero)
+    summarise = partial(_summarise, remarks)
+    return Task(plan, variables, summarise, lambda ds: {"mixing": draw_mixing}, merge=_merge)

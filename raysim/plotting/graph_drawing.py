@@ -33,12 +33,7 @@ def layout(ds: xr.Dataset, edges: Array) -> Array:
         )
     with seeded_igraph(0) as graphs:
         graph = graphs(n, edges)
-        is_small = n <= 400
-        points = (
-            graph.layout_kamada_kawai()
-            if is_small
-            else graph.layout_fruchterman_reingold(niter=200)
-        )
+        points = graph.layout("kk") if n <= 400 else graph.layout("fr", niter=200)
     return np.array(points.coords)
 
 

@@ -7,16 +7,13 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.messages import printable
-from raysim.results.standard_errors import Z_95, Moments, blocks
+from raysim.plotting.colours import BLUE, GREEN, ORANGE, PURPLE, RED
+from raysim.results.statistics import Z_95, Moments, blocks
 
 Axes: TypeAlias = Any
 Panel: TypeAlias = Callable[[Any, Axes], None]  # draws a result, or a whole sweep
 Panels: TypeAlias = dict[str, Panel]  # by kind, the main one first
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
-RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
-COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "black", "grey")
 MARKERS = "os^Dv<>P"
 PANEL_INCHES = 5.6, 4.0
 
@@ -89,12 +86,8 @@ def times_panel(name: str) -> Panel:
 
 
 def count_panel(ds: xr.Dataset, ax: Axes) -> None:
-    ax.bar_label(
-        ax.barh([""], [np.nan_to_num(float(ds.log_count), neginf=0)], color=BLUE, height=0.3),
-        fmt="%.10g",
-        label_type="center",
-        color="white",
-    )
+    bar = ax.barh([""], [np.nan_to_num(float(ds.log_count), neginf=0)], color=BLUE, height=0.3)
+    ax.bar_label(bar, fmt="%.10g", label_type="center", color="white")
     ax.set_ylim(-1, 1)
     dress(ax, ds.log_count.long_name, "", ds.graph)
 

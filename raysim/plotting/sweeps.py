@@ -2,14 +2,16 @@
 
 import textwrap
 from collections.abc import Callable, Hashable, Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from raysim.plotting.panels import BLUE, COLOURS, MARKERS, Axes, dress, plain
+from raysim.plotting.colours import BLUE, COLOURS
+from raysim.plotting.panels import MARKERS, Axes, dress, plain
 from raysim.results.netcdf import cases_of
-from raysim.results.standard_errors import Z_95
+from raysim.results.statistics import Z_95
 from raysim_kernels import Array
 
 
@@ -22,12 +24,9 @@ def series(
 ) -> Iterator[tuple[Any, Array, dict[str, Any]]]:
     """For each value of the key, except None: that value, its cases' numbers, and a line style."""
     keys = [key(case) for case in cases_of(tree)]
-    for place, value in enumerate(x for x in dict.fromkeys(keys) if x is not None):
-        style = {
-            "color": COLOURS[place % len(COLOURS)],
-            "marker": MARKERS[place % len(MARKERS)],
-            "ms": 4,
-        }
+    values = (value for value in dict.fromkeys(keys) if value is not None)
+    for value, colour, marker in zip(values, cycle(COLOURS), cycle(MARKERS)):
+        style = {"color": colour, "marker": marker, "ms": 4}
         yield value, np.flatnonzero([x == value for x in keys]), style
 
 
@@ -44,13 +43,8 @@ def draw_series(
     error = Z_95 * column(tree, f"{y}_se")[cases]
     points = column(tree, x)[cases], column(tree, y)[cases]
     if np.isfinite(points[1]).any():
-        ax.errorbar(
-            *points,
-            error if np.isfinite(error).any() else None,
-            label=plain(label) or None,
-            lw=1.2,
-            **style,
-        )
+        bars = error if np.isfinite(error).any() else None
+        ax.errorbar(*points, bars, label=plain(label) or None, lw=1.2, **style)
 
 
 def sweep_panel(name: str) -> Callable[[xr.DataTree, Any], None]:

@@ -19,7 +19,7 @@ from raysim.results.netcdf import Result, open_result, write_group
 from raysim.results.opening import as_result, task_of
 from raysim.results.output_files import Output, require_free
 from raysim.results.selections import labels_along, require_variables
-from raysim.results.standard_errors import BLOCK_BYTES
+from raysim.results.statistics import BLOCK_BYTES
 from raysim.results.variables import column_variables, parameter_attributes, provenance
 
 
@@ -67,11 +67,9 @@ def _merged_parameters(runs: Sequence[xr.Dataset]) -> dict[str, Any]:
     """Those that all runs agree on, and the total of the draws."""
     first, *rest = (json.loads(run.parameters) for run in runs)
     shared = {key: value for key, value in first.items() if all(x.get(key) == value for x in rest)}
-    return shared | (
-        {"draws": sum(run.sizes.get("draw") or int(run.draws) for run in runs)}
-        if "draws" in first
-        else {}
-    )
+    if "draws" in first:
+        shared["draws"] = sum(run.sizes.get("draw") or int(run.draws) for run in runs)
+    return shared
 
 
 def _rows(runs: Sequence[xr.Dataset], columns: dict[str, Column]) -> Iterator[Rows]:

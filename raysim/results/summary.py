@@ -36,9 +36,8 @@ def summary(result: Result | PathLike) -> dict[str, Any]:
     values = {"graph": result.graph, "nodes": int(result.nodes), "edges": int(result.edges)}
     values["parameters"] = json.loads(result.parameters)
     for fact in found.facts:
-        values |= {fact.name: fact.value} | (
-            {} if fact.se is None else {f"{fact.name}_se": fact.se}
-        )
+        values[fact.name] = fact.value
+        values |= {} if fact.se is None else {f"{fact.name}_se": fact.se}
     finite = {
         k: None if isinstance(x, float) and not math.isfinite(x) else x for k, x in values.items()
     }

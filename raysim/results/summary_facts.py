@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.messages import printable
-from raysim.results.standard_errors import Moments
+from raysim.results.statistics import Moments
 from raysim_kernels import Array
 
 

@@ -79,17 +79,17 @@ def format_integer(value: int) -> str:
 
 def parameter_attributes(parameters: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in parameters.items() if value is not None}
-    return {name: attribute(value) for name, value in given.items()} | {
-        "parameters": json.dumps(given)
-    }
+    return {name: attribute(x) for name, x in given.items()} | {"parameters": json.dumps(given)}
 
 
-def graph_attributes(graph: Graph) -> dict[str, Any]:
+def case_attributes(task: str, graph: Graph, seed: int, asked: dict[str, Any]) -> dict[str, Any]:
     counts = ("nodes", "edges", "loops_dropped", "duplicates_merged", "nodes_dropped")
     is_text = graph.labels.dtype == object
     labels = "\0".join(graph.labels).encode() if is_text else graph.labels.astype("<i8").data
     hashes = {"graph_hash": graph.digest, "label_hash": hashlib.sha256(labels).hexdigest()}
-    return {"graph": graph.name} | hashes | {name: getattr(graph, name) for name in counts}
+    about = provenance(task, f"{task.replace('.', ' ')} on {graph.name}", seed)
+    about |= {"graph": graph.name} | hashes | {name: getattr(graph, name) for name in counts}
+    return about | parameter_attributes(asked)
 
 
 @cache

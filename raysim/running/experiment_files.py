@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError, unknown
-from raysim.core.options import GraphOptions, RunOptions
+from raysim.core.options import GraphOptions, Options
 from raysim.core.parameters import Kind
 from raysim.core.paths import PathLike, as_path
 from raysim.core.tasks import declaration_of
@@ -82,14 +82,7 @@ def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experimen
     if "task" not in keys:
         raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
     declared = declaration_of(keys.pop("task"))
-    known = [
-        "graph",
-        "seed",
-        *declared.kinds,
-        *GraphOptions.kinds,
-        *RunOptions.kinds,
-        *DESCRIPTIONS,
-    ]
+    known = ["graph", *declared.kinds, *map(_plain_key, Options.kinds), *DESCRIPTIONS]
     for key, value in keys.items():
         if key not in known and isinstance(value, dict):
             raise InputError(f"{source} needs no [{key}] heading; a list of values is a sweep")

@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from raysim.core.errors import InputError, Interrupted, RunError
 from raysim.core.limits import require_disk, require_memory
@@ -37,7 +38,10 @@ def launch_task(
                 f"{declared.name} cannot use the weights {graph.weight!r} of {graph.name}; "
                 "load the graph without weight= to run on its plain edges"
             )
-        return Request(declared, [Case(graph, asked, seed)], str(seed))
+        # A graph that was loaded with weights has had them asked for.
+        weighted = {"weight": graph.weight} if graph.weight else {}
+        case = Case(graph, replace(cast(Any, asked), **weighted), seed)
+        return Request(declared, [case], str(seed))
 
     return launch(prepare, settings)
 

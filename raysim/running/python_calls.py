@@ -1,6 +1,7 @@
 """`@task`, which makes a task's Python function. Nothing heavy is imported until that is called."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature
@@ -30,6 +31,7 @@ def task(
         about, heading, examples = (inspect.getdoc(load) or "").partition("Examples\n")
         own = cast(type[Parameters], parameters)
         DECLARED[name] = declared = Declaration(name, about.strip(), own, load)
+        sys.modules[load.__module__].__all__.append(load.__name__)
         kinds = own.kinds | Options.kinds
 
         @wraps(load)

@@ -61,9 +61,9 @@ class Request:
             step(record, case.graph, case.parameters)
 
     def to_record(self) -> dict[str, Any]:
-        graphs = list(dict.fromkeys(case.graph for case in self.cases))
+        graphs = {graph: k for k, graph in enumerate(dict.fromkeys(x.graph for x in self.cases))}
         cases = [
-            [graphs.index(case.graph), self.parameters(number), str(case.seed), case.swept]
+            [graphs[case.graph], self.parameters(number), str(case.seed), case.swept]
             for number, case in enumerate(self.cases)
         ]
         return {

@@ -12,13 +12,7 @@ from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore, Store
 from raysim.results.netcdf import Result, case_name, open_file, write_group
 from raysim.results.opening import facts_by_case
-from raysim.results.variables import (
-    column_variables,
-    graph_attributes,
-    parameter_attributes,
-    provenance,
-    variable,
-)
+from raysim.results.variables import case_attributes, column_variables, provenance, variable
 from raysim.running.request import Request
 
 
@@ -39,13 +33,8 @@ def _parts(request: Request, ledgers: Sequence[Ledger]) -> Iterator[_Part]:
             kept.append(rows)
         dataset = plan.dataset(ledger.outputs if ledger else {}, kept.arrays)
         name = request.declared.name
-        dataset.attrs = (
-            provenance(name, f"{name.replace('.', ' ')} on {case.graph.name}", case.seed)
-            | graph_attributes(case.graph)
-            | parameter_attributes(request.parameters(number))
-            | dataset.attrs
-            | ({} if request.is_sweep else request.attributes)
-        )
+        about = case_attributes(name, case.graph, case.seed, request.parameters(number))
+        dataset.attrs = about | dataset.attrs | ({} if request.is_sweep else request.attributes)
         yield _Part(dataset, {name: c for name, c in columns.items() if c.streamed}, store)
 
 

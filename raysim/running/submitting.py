@@ -93,15 +93,9 @@ def _remote_path(name: str, value: object) -> str:
 def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -> Submitted:
     experiment = read_experiment(source, overrides)
     job_id = f"raysim-{secrets.token_hex(6)}"
-    keys = (
-        {"task": experiment.declared.name, "seed": seed_from(None)}
-        | experiment.keys
-        | {"address": "auto"}
-    )
-    output = _remote_path(
-        "output", keys.get("output", f"{RESULTS_FOLDER}/{experiment.name}-{job_id[7:]}.nc")
-    )
-    keys["output"] = output
+    keys = {"task": experiment.declared.name, "seed": seed_from(None)} | experiment.keys
+    output = keys.get("output", f"{RESULTS_FOLDER}/{experiment.name}-{job_id[7:]}.nc")
+    keys |= {"address": "auto", "output": _remote_path("output", output)}
     if not isinstance(keys.get("plot", False), bool):
         _remote_path("plot", keys["plot"])
     if keys.get("workers") in (0, "0"):
@@ -141,4 +135,4 @@ def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -
                 f"{url.geturl()} did not take the job: {cause} (submitting needs raysim's "
                 "`cluster` extra, and the token in RAY_AUTH_TOKEN or ~/.ray/auth_token)"
             ) from error
-    return Submitted(job_id, url.geturl(), output)
+    return Submitted(job_id, url.geturl(), str(output))

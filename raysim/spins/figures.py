@@ -7,18 +7,9 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from raysim.plotting.panels import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    Axes,
-    Panel,
-    Panels,
-    dress,
-    histogram,
-)
-from raysim.results.standard_errors import Z_95, Moments
+from raysim.plotting.colours import BLUE, GREEN, ORANGE, PURPLE
+from raysim.plotting.panels import Axes, Panel, Panels, dress, histogram
+from raysim.results.statistics import Z_95, Moments
 from raysim_kernels import Array
 
 STYLES = {

@@ -23,9 +23,7 @@ Lanes = Annotated[int | None, _size("Paths of one chain, which share their updat
 Starts = Annotated[int | None, _size("Exact draws from which one chain's lanes start.", most=64)]
 PathSteps = Annotated[
     int | None,
-    _size(
-        "Steps after which a path starts afresh from an exact draw; by default only slow ones do."
-    ),
+    _size("Steps after which a path starts from a new exact draw; by default only if slow."),
 ]
 Tolerance = Annotated[
     float | None,

@@ -62,16 +62,14 @@ class Rule(ABC):
 
     def chances(self, ones: Array, degree: Any) -> tuple[Array, Array]:
         """That an updated node becomes 1, and 0, when `ones` of its neighbours are 1."""
-        one, zero = (degree - ones, ones) if self.flips else (ones, degree - ones)
-        return self.to_one + self.looking * (one / degree), self.to_zero + self.looking * (
-            zero / degree
-        )
+        seen = ones / degree, (degree - ones) / degree
+        one, zero = seen[::-1] if self.flips else seen
+        return self.to_one + self.looking * one, self.to_zero + self.looking * zero
 
     @cached_property
     def for_kernels(self) -> KernelRule:
-        words = (
-            np.uint64(min(int(x * 2**64), 2**64 - 1)) for x in (self.to_one, self.mutation_rate)
-        )
+        rates = self.to_one, self.mutation_rate
+        words = (np.uint64(min(int(rate * 2**64), 2**64 - 1)) for rate in rates)
         return KernelRule((0,) * self.flips, (0,) * (self.mutation_rate > 0), *words)
 
 

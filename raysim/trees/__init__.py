@@ -13,21 +13,11 @@ from raysim.trees.parameters import Couple, Cover, Estimate, Exact, Mixing, Samp
 if TYPE_CHECKING:
     from raysim.trees.conversion import edge_list, to_networkx
 
-__all__ = [
-    "couple",
-    "cover",
-    "edge_list",
-    "estimate",
-    "exact",
-    "mixing",
-    "sample",
-    "to_networkx",
-    "walk",
-]
+__all__ = ["edge_list", "to_networkx"]  # and each task
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("edge_list", "to_networkx"):
+    if name in __all__:
         return getattr(import_module("raysim.trees.conversion"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -3,10 +3,12 @@
 import numpy as np
 import xarray as xr
 
+from raysim.methods.coupling_times import time_figures
+from raysim.plotting.colours import BLUE, ORANGE, RED
 from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
-from raysim.plotting.panels import BLUE, ORANGE, RED, Axes, Panels, count_panel, dress, plain
+from raysim.plotting.panels import Axes, Panels, count_panel, dress, plain
 from raysim.plotting.sweeps import column, family, series
-from raysim.results.standard_errors import Z_95
+from raysim.results.statistics import Z_95
 from raysim.results.variables import MAX_DRAWN_EDGES
 
 SHOWN_DRAWS = 3000
@@ -59,6 +61,10 @@ def draw_coupling_against_cover(ds: xr.Dataset, ax: Axes) -> None:
     ax.plot(cover, coupling, ".", color=BLUE, ms=3, alpha=0.5, label=f"{len(cover):,} walks")
     ax.axline((0, 0), slope=2, color=ORANGE, label="twice the cover time")
     dress(ax, "cover time (plain steps)", "coupling time (lazy steps)", ds.graph, "upper left")
+
+
+def coupling_figures(ds: xr.Dataset) -> Panels:
+    return {"against-cover": draw_coupling_against_cover} | time_figures(ds)
 
 
 def edge_figures(ds: xr.Dataset) -> Panels:

@@ -7,19 +7,20 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.errors import InputError
+from raysim.core.parameters import MAX_COUNT
 from raysim.core.seeds import Stream, stream_key
-from raysim.engine.draws import Sampler
+from raysim.core.tasks import Plan
+from raysim.engine.draws import Sampler, draw_job
 from raysim.engine.job import Column, State
 from raysim.graphs.graph import MAX_COMPILED_DEGREE, Graph
-from raysim.results.selections import Variables, sorted_by
 from raysim.results.variables import drawing_coordinates, variable
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota, between_draws
 from raysim_kernels.graphs.topology import Topology
 from raysim_kernels.trees.random_walk import Walker, cumulate
+from raysim_kernels.trees.samplers import cover
 
 REFERENCE = "Vigoda (2003), Bounding the mixing time via coupling, section 4.2"
-TREES = Variables("parent(draw,node)", in_order=lambda ds: sorted_by(ds, "position"))
 MAX_PADDING = 1.5  # entries of the padded table, over those of the graph
 
 
@@ -40,9 +41,7 @@ class TreeSampler(Sampler):
     key: Array
 
     @classmethod
-    def on(
-        cls, graph: Graph, seed: int, root: int, *, padded: bool = True, **own_fields: Any
-    ) -> Self:
+    def on(cls, graph: Graph, seed: int, root: Any, *, padded: bool = True, **own: Any) -> Self:
         graph.require_connected()
         cumulative = None
         is_even = graph.max_degree <= min(MAX_COMPILED_DEGREE, MAX_PADDING * graph.degrees.mean())
@@ -55,9 +54,8 @@ class TreeSampler(Sampler):
             topology = _padded(graph)
         else:
             topology = graph.topology()
-        return cls(
-            topology, cumulative, graph.nodes, root, stream_key(seed, Stream.DRAWS), **own_fields
-        )
+        key = stream_key(seed, Stream.DRAWS)
+        return cls(topology, cumulative, graph.nodes, _root_position(graph, root), key, **own)
 
     def new_state(self) -> State:
         parent, exits = np.zeros((2, self.nodes), np.uint32)
@@ -69,7 +67,28 @@ def walker_in(quota: Quota) -> Walker:
     return Walker(quota.state["parent"], quota.state["mark"], quota.state["exits"])
 
 
-def root_position(graph: Graph, root: Any) -> int:
+@dataclass(frozen=True)
+class CoveringWalks(TreeSampler):
+    """Fills the columns that it is given: Aldous and Broder's trees, cover and coupling times."""
+
+    max_steps: int = MAX_COUNT
+
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        return cover(
+            self.key,
+            quota,
+            self.topology,
+            self.cumulative,
+            walker_in(quota),
+            self.root,
+            self.max_steps,
+            trees=rows.get("parent"),
+            cover_times=rows.get("cover_time"),
+            coupling_times=rows.get("coupling_time"),
+        )
+
+
+def _root_position(graph: Graph, root: Any) -> int:
     return 0 if root is None else graph.position_of(root)
 
 
@@ -87,7 +106,9 @@ def start_tree(graph: Graph, start: Any, root: Any) -> tuple[Array, int]:
     """The parents and the root of the tree that a chain starts from."""
     graph.require_connected()
     if start == "bfs":
-        return graph.breadth_first([root_position(graph, root)]).parent, root_position(graph, root)
+        return graph.breadth_first([_root_position(graph, root)]).parent, _root_position(
+            graph, root
+        )
     parent = graph.node_values("start", start, graph.nodes).astype(np.int32)
     roots, children = np.flatnonzero(parent < 0), np.flatnonzero(parent >= 0)
     if len(roots) != 1 or (root is not None and roots[0] != graph.position_of(root)):
@@ -100,17 +121,10 @@ def start_tree(graph: Graph, start: Any, root: Any) -> tuple[Array, int]:
     return parent, int(roots[0])
 
 
-def parent_column(graph: Graph, draws: int) -> dict[str, Column]:
+def plan_trees(graph: Graph, sampler: Sampler, draws: int, cost: float, exactness: str) -> Plan:
     label = "position in `node` of the node's parent; -1 at the root"
-    return {"parent": Column(("draw", "node"), (draws, graph.nodes), np.int32, label)}
-
-
-def tree_dataset(graph: Graph, exactness: str) -> xr.Dataset:
-    attributes = {"exactness": exactness, "references": REFERENCE}
+    columns = {"parent": Column(("draw", "node"), (draws, graph.nodes), np.int32, label)}
     position = variable("node", np.arange(graph.nodes), "the node's number in `parent`")
-    return xr.Dataset(coords=drawing_coordinates(graph) | {"position": position}, attrs=attributes)
-
-
-def weight_chosen(graph: Graph) -> dict[str, Any]:
-    """A graph that was loaded with weights has had them asked for."""
-    return {"weight": graph.weight}
+    attributes = {"exactness": exactness, "references": REFERENCE}
+    ds = xr.Dataset(coords=drawing_coordinates(graph) | {"position": position}, attrs=attributes)
+    return Plan(ds, draw_job(sampler, columns, draws, cost))

@@ -11,7 +11,7 @@ from raysim.core.tasks import Task
 from raysim.running.python_calls import task
 from raysim.voter.parameters import Couple, Estimate, Exact, Mixing, Sample, Tails, parse_mutation
 
-__all__ = ["couple", "estimate", "exact", "mixing", "moran_mutation", "sample", "tails"]
+__all__ = ["moran_mutation"]  # and each task
 
 
 def moran_mutation(n: int, alpha1: float, alpha2: float) -> tuple[float, float]:

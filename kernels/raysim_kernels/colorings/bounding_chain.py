@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, Word, int64
 from raysim_kernels.core.compiler import inline, view
-from raysim_kernels.core.random import Generator, Word, below, int64, uniform
+from raysim_kernels.core.random import Generator, below, uniform
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 
 ANY = 0  # the size of a list that holds every colour

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, Array, Word, int64
 from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import HALF, Generator, Word, int64, next_word, scale
+from raysim_kernels.core.random import Generator, next_word, scale
 from raysim_kernels.graphs.coupled_pairs import pair_timer
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 

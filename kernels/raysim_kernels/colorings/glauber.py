@@ -5,9 +5,9 @@ The lanes share the updated node, and each tries a colour of its own, so each is
 
 from numpy import uint32, uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, Word
 from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import Generator, Word, fill, next_word, restore, save
+from raysim_kernels.core.random import Generator, fill, next_word, restore, save
 from raysim_kernels.core.simd import Vector, lane_count, load, pack, spread, store, unpack, where
 from raysim_kernels.graphs.node_blocks import BLOCK, choose_nodes, fetch_ahead
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of

@@ -1,8 +1,7 @@
 """One proper colouring, to start a chain from."""
 
-from raysim_kernels import Array
+from raysim_kernels import Array, int64
 from raysim_kernels.core.compiler import kernel
-from raysim_kernels.core.random import int64
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 
 

@@ -2,10 +2,10 @@
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, int64
 from raysim_kernels.colorings.bounding_chain import ANY, Lists, Palette, collapse, contract, propose
 from raysim_kernels.core.compiler import inline
-from raysim_kernels.core.random import Generator, below, int64, next_word, seeded
+from raysim_kernels.core.random import Generator, below, next_word, seeded
 from raysim_kernels.core.resumable import BETWEEN, ENDED, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology, neighbours_of
 

@@ -4,23 +4,19 @@ A generator is a tuple of four words, which the compiler keeps in registers. Eve
 returns its draw and the generator that follows.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias
 
 import numpy as np
 from numpy import uint32, uint64
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, ONE, Array, Word, int64
 from raysim_kernels.core.compiler import inline, kernel
 from raysim_kernels.core.compiler_hints import seldom
 from raysim_kernels.core.simd import load, store, unpack
 
-Word: TypeAlias = Any  # a uint64
 Generator: TypeAlias = tuple[Word, Word, Word, Word]
 
 STREAMS = 8  # the generators that `fill` runs side by side
-int64: Callable[[Any], int] = cast(Any, np.int64)  # numba's `int` is this type
-ONE, HALF = uint64(1), uint64(32)
 
 
 @inline

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, ONE, Array, Word
 from raysim_kernels.core.compiler import inline, view
-from raysim_kernels.core.random import HALF, ONE, Generator, Word, next_word, scale
+from raysim_kernels.core.random import Generator, next_word, scale
 from raysim_kernels.core.simd import extending, types
 
 

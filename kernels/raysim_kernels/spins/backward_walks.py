@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 from numpy import uint32, uint64
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, ONE, Array, Word, int64
 from raysim_kernels.core.compiler import inline
 from raysim_kernels.core.distributions import gamma, poisson
-from raysim_kernels.core.random import HALF, ONE, Generator, Word, int64, next_word, scale, uniform
+from raysim_kernels.core.random import Generator, next_word, scale, uniform
 from raysim_kernels.core.resumable import BETWEEN, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology, random_neighbour
 from raysim_kernels.spins.rule import KernelRule, adopted, draw_mutation

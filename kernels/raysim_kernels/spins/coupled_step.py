@@ -1,8 +1,8 @@
 """One coupled step of two copies of the antivoter or the voter model."""
 
-from raysim_kernels import Array
+from raysim_kernels import Array, int64
 from raysim_kernels.core.compiler import inline
-from raysim_kernels.core.random import Generator, int64
+from raysim_kernels.core.random import Generator
 from raysim_kernels.graphs.coupled_pairs import pair_timer
 from raysim_kernels.graphs.topology import Topology, random_move
 from raysim_kernels.spins.rule import KernelRule, adopted, draw_mutation

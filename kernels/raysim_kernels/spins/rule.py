@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from numpy import uint32
 
+from raysim_kernels import Word
 from raysim_kernels.core.compiler import inline
-from raysim_kernels.core.random import Generator, Word, next_word
+from raysim_kernels.core.random import Generator, next_word
 
 
 class KernelRule(NamedTuple):

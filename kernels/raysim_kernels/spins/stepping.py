@@ -12,23 +12,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy import uint8, uint32, uint64
 
-from raysim_kernels import Array
+from raysim_kernels import ONE, Array, Word, int64
 from raysim_kernels.core.compiler import inline, kernel
 from raysim_kernels.core.compiler_hints import seldom
-from raysim_kernels.core.random import ONE, Generator, Word, below, fill, int64, restore, save
+from raysim_kernels.core.random import Generator, below, fill, restore, save
 from raysim_kernels.core.simd import Vector, lane_count, load, pack, spread, store, unpack, where
 from raysim_kernels.graphs.node_blocks import BLOCK, choose_nodes, fetch_ahead
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of
+from raysim_kernels.spins import tallies
 from raysim_kernels.spins.rule import KernelRule, adopted, mutation
-from raysim_kernels.spins.tallies import (
-    CAPACITY,
-    LONE,
-    SLOTS,
-    deposit,
-    harvest,
-    pair_levels,
-    pair_values,
-)
 
 Counts: TypeAlias = tuple[Vector, Vector, Vector, Vector]  # W, and the three rows of `totals`
 
@@ -179,18 +171,19 @@ def _tally(paths: Paths, steps: int, lanes: int, like: Vector) -> None:
     """Tally a block's first steps, counted tick by tick over its first lanes."""
     width, (pairs, left) = lane_count(like), divmod(steps, 2 * lanes)
     ticks = 2 * (pairs + (left > 0))
-    pair_levels(paths.levels, paths.slots, ticks, like)
+    tallies.pair_levels(paths.levels, paths.slots, ticks, like)
     for lane in range(max(left - lanes, 0), min(left, lanes)):
-        paths.slots[pairs * width + lane] = paths.levels[2 * pairs * width + lane] * SLOTS + LONE
+        level = paths.levels[2 * pairs * width + lane]
+        paths.slots[pairs * width + lane] = level * tallies.SLOTS + tallies.LONE
     for which in range(len(paths.cells)):
         cells, values = paths.cells[which], paths.values[which]
-        pair_values(values, ticks, like)
+        tallies.pair_values(values, ticks, like)
         if lanes == width:
-            deposit(cells, paths.slots, values, 0, pairs * width)
+            tallies.deposit(cells, paths.slots, values, 0, pairs * width)
         else:
             for begin in range(0, pairs * width, width):
-                deposit(cells, paths.slots, values, begin, begin + lanes)
-        deposit(cells, paths.slots, values, pairs * width, pairs * width + min(left, lanes))
+                tallies.deposit(cells, paths.slots, values, begin, begin + lanes)
+        tallies.deposit(cells, paths.slots, values, pairs * width, pairs * width + min(left, lanes))
 
 
 @kernel
@@ -216,7 +209,7 @@ def run_paths(
     lowest, highest = n, 0
     while steps > 0:
         low, high = n, 0
-        for _ in range(CAPACITY // (BLOCK // 2 * width)):
+        for _ in range(tallies.CAPACITY // (BLOCK // 2 * width)):
             store(paths.w, 0, counts[0])
             for lane in range(width):
                 low, high = min(low, int64(paths.w[lane])), max(high, int64(paths.w[lane]))
@@ -247,7 +240,7 @@ def run_paths(
                 break
         low, high = max(low - BLOCK, 0), min(high + BLOCK, n)
         for which in range(len(paths.cells)):
-            harvest(paths.cells[which], sums[which], low, high)
+            tallies.harvest(paths.cells[which], sums[which], low, high)
         lowest, highest = min(lowest, low), max(highest, high)
     _store_counts(paths, counts)
     save(paths.rng, rng)

@@ -16,18 +16,9 @@ from typing import NamedTuple
 
 from numpy import uint16, uint64
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, Array, Word, int64
 from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import (
-    HALF,
-    Generator,
-    Word,
-    int64,
-    next_word,
-    scale,
-    seeded,
-    uniform,
-)
+from raysim_kernels.core.random import Generator, next_word, scale, seeded, uniform
 from raysim_kernels.core.simd import Vector, lane_sum, load, spread, store, unpack, where
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of, random_neighbour
 

@@ -14,19 +14,9 @@ from typing import NamedTuple
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import HALF, ONE, Array, Word, int64
 from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import (
-    HALF,
-    ONE,
-    Generator,
-    Word,
-    int64,
-    next_word,
-    scale,
-    seeded,
-    uniform,
-)
+from raysim_kernels.core.random import Generator, next_word, scale, seeded, uniform
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of, random_neighbour
 
 STRATA = 64

@@ -7,9 +7,8 @@ of the values, which holds the limbs' sum in its low 48 bits and their number in
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import ONE, Array, int64
 from raysim_kernels.core.compiler import inline
-from raysim_kernels.core.random import ONE, int64
 from raysim_kernels.core.simd import Vector, lane_count, limbs, load, store, weave
 
 SLOTS = 4  # on each level

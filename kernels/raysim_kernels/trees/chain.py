@@ -2,9 +2,9 @@
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, Word, int64
 from raysim_kernels.core.compiler import inline
-from raysim_kernels.core.random import Generator, Word, int64, next_word
+from raysim_kernels.core.random import Generator, next_word
 from raysim_kernels.core.resumable import BETWEEN, ENDED, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology, random_neighbour
 from raysim_kernels.trees.random_walk import Walker, deliver

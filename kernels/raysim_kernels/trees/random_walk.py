@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, Word
 from raysim_kernels.core.compiler import inline, kernel
-from raysim_kernels.core.random import Generator, Word, next_word, uniform
+from raysim_kernels.core.random import Generator, next_word, uniform
 from raysim_kernels.graphs.topology import Topology, degree_of, first_of, random_neighbour
 
 

@@ -2,9 +2,8 @@
 
 from numpy import uint64
 
-from raysim_kernels import Array
+from raysim_kernels import Array, int64
 from raysim_kernels.core.distributions import gamma, poisson
-from raysim_kernels.core.random import int64
 from raysim_kernels.core.resumable import BETWEEN, ENDED, Draw, Progress, resumable
 from raysim_kernels.graphs.topology import Topology
 from raysim_kernels.trees.random_walk import Walker, begin, deliver, step

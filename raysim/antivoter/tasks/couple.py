@@ -10,22 +10,15 @@ from raysim.antivoter.parameters import Couple
 from raysim.antivoter.preset_figures import COUPLING_TIMES
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
-from raysim.core.tasks import Plan, Task
+from raysim.core.tasks import Plan
 from raysim.engine.draws import Sampler
 from raysim.graphs.graph import Graph
-from raysim.methods.coupling_times import (
-    EXACT_TIMES,
-    TIMES,
-    coupling_job,
-    summarise_times,
-    time_figures,
-)
-from raysim.results.selections import Variables
+from raysim.methods.coupling_times import EXACT_TIMES, coupling_job, coupling_task, summarise_times
 from raysim.results.summary_facts import Summary
 from raysim.results.variables import scalar
 from raysim.spins.linear.backward_walks import BackwardWalks, upgrade_walks
-from raysim.spins.linear.coupled_pairs import SpinPairs
 from raysim.spins.rule import REFERENCE, Antivoter, start_colours
+from raysim.spins.tasks.mixing import SpinPairs
 from raysim_kernels import Array
 
 
@@ -101,7 +94,5 @@ def summarise(ds: xr.Dataset) -> Summary:
     return found
 
 
-VARIABLES = Variables(TIMES, "bound transitive_bound mixing_time_limit edge_connectivity")
-TASK = Task(
-    plan, VARIABLES, summarise, time_figures, COUPLING_TIMES, state_upgrades=[upgrade_walks]
-)
+TASK = coupling_task(plan, summarise, "bound transitive_bound mixing_time_limit edge_connectivity")
+TASK = replace(TASK, preset_figures=COUPLING_TIMES, state_upgrades=[upgrade_walks])

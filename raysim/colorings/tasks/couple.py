@@ -1,7 +1,7 @@
 """`colorings couple`: the identity coupling and Jerrum's (Vigoda's Theorems 4.8 and 4.9)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
@@ -10,18 +10,11 @@ from raysim.colorings.figures import draw_times_by_colours
 from raysim.colorings.parameters import Couple
 from raysim.colorings.starts import REFERENCE, start_colouring
 from raysim.core.seeds import Stream, stream_key
-from raysim.core.tasks import Plan, Task
+from raysim.core.tasks import Plan
 from raysim.graphs.graph import Graph
 from raysim.methods.coupled_pairs import CoupledPairs
-from raysim.methods.coupling_times import (
-    EXACT_TIMES,
-    TIMES,
-    coupling_job,
-    summarise_times,
-    time_figures,
-)
+from raysim.methods.coupling_times import EXACT_TIMES, coupling_job, coupling_task, summarise_times
 from raysim.plotting.panels import Panels
-from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary
 from raysim.results.variables import scalar
 from raysim_kernels import Array
@@ -66,9 +59,8 @@ def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
     theorem, multiple = THEOREMS[asked.coupling]
     margin = colors - multiple * graph.max_degree
     bound = natural_time(graph, colors) if margin > 0 else np.nan
-    ds = xr.Dataset(
-        attrs={"exactness": EXACT_TIMES, "references": REFERENCE, "max_degree": graph.max_degree}
-    )
+    ds = xr.Dataset(attrs={"exactness": EXACT_TIMES, "references": REFERENCE})
+    ds.attrs["max_degree"] = graph.max_degree
     ds["bound"] = scalar(bound, f"Theorem {theorem}'s bound: nk(1 + ln n)")
     ds["sharper_bound"] = scalar(
         bound / max(margin, 1), f"its proof's bound: that over k − {multiple}Δ"
@@ -76,9 +68,8 @@ def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
     if margin <= 0:
         ds.attrs["remark"] = f"Theorem {theorem} needs k > {multiple}Δ, so no bound is claimed."
     cost, what = natural_time(graph, colors), "updates until the copies agreed"
-    return Plan(
-        ds, coupling_job(pairs, asked.draws, max_steps, cost, what), {"max_steps": max_steps}
-    )
+    job = coupling_job(pairs, asked.draws, max_steps, cost, what)
+    return Plan(ds, job, {"max_steps": max_steps})
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -89,4 +80,4 @@ def summarise(ds: xr.Dataset) -> Summary:
 
 
 PRESET: dict[str, Panels] = {"coloring-coupling": {"times": draw_times_by_colours}}
-TASK = Task(plan, Variables(TIMES, "bound sharper_bound"), summarise, time_figures, PRESET)
+TASK = replace(coupling_task(plan, summarise, "bound sharper_bound"), preset_figures=PRESET)

@@ -27,9 +27,8 @@ def plan(graph: Graph, seed: int, asked: WithColors) -> Plan:
             f"{graph.name} is too large to count its colourings: that works for about 20 nodes, or "
             "more if the graph is narrow, like a 9 by 9 grid. `colorings sample` has no such limit"
         )
-    ds = colouring_dataset(graph, "exact: counted in whole numbers").assign_attrs(
-        count=attribute(count)
-    )
+    ds = colouring_dataset(graph, "exact: counted in whole numbers")
+    ds.attrs["count"] = attribute(count)
     log_count = math.log(count) if count else -math.inf
     ds["log_count"] = scalar(log_count, "natural logarithm of the number of proper colourings")
     if count:

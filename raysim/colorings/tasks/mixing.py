@@ -18,7 +18,7 @@ from raysim.core.tasks import Plan
 from raysim.coupling import distance_curve, transition_matrix
 from raysim.graphs.graph import Graph
 from raysim.methods.exact_partners import ExactPartners
-from raysim.methods.mixing import Coupling, is_curve_affordable, mixing_task, plan_mixing
+from raysim.methods.mixing import Coupling, is_affordable, mixing_task, plan_mixing
 from raysim_kernels import Array
 
 MAX_LISTED_MOVES = 10**6
@@ -28,7 +28,7 @@ MAX_EXACT_NODES = 20
 def _true_distances(graph: Graph, colors: int, start: Array, t: Array) -> Array | None:
     count = graph.nodes <= MAX_EXACT_NODES and count_colourings(graph, colors, QUICK_COUNT_WORK)
     moves = (count or MAX_LISTED_MOVES + 1) * graph.nodes * colors
-    if moves > MAX_LISTED_MOVES or not is_curve_affordable(moves, t):
+    if moves > MAX_LISTED_MOVES or not is_affordable(moves, t):
         return None
     states, matrix = transition_matrix(glauber_step(graph, colors), [tuple(start.tolist())])
     return distance_curve(matrix, t, start=0, law=np.full(len(states), 1 / len(states)))

@@ -26,6 +26,7 @@ from raysim_kernels.colorings.samplers import draw_by_lists, draw_by_rejection
 from raysim_kernels.core.resumable import Quota, between_draws
 from raysim_kernels.graphs.topology import Topology
 
+EXACTNESS = "exact: independent, uniform proper colourings"
 REFERENCES = {
     "lists": "Bhandari and Chakraborty (2020), arXiv:1909.10323",
     "bounding": "Huber (1998), Exact sampling and approximate counting techniques",
@@ -112,11 +113,8 @@ def _likely_fastest(graph: Graph, colors: int) -> str:
         return "lists"
     # The bounding chain seldom settles unless k is several times the degree of a typical neighbour.
     typical = float((graph.degrees**2.0).sum() / graph.degrees.sum())
-    return (
-        "rejection"
-        if _log_trials(graph, colors) < (5 if colors > 3 * typical else 16)
-        else "bounding"
-    )
+    bearable = 5 if colors > 3 * typical else 16
+    return "rejection" if _log_trials(graph, colors) < bearable else "bounding"
 
 
 def _first_sweeps(graph: Graph, colors: int, method: str) -> int:
@@ -177,9 +175,7 @@ def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
     sampler = _sampler(graph, stream_key(seed, Stream.DRAWS), colors, method, sweeps, work_limit)
     columns = colour_column(graph, colors, draws)
     columns["coupling_time"] = draw_column(draws, what)
-    dataset = colouring_dataset(
-        graph, "exact: independent, uniform proper colourings", REFERENCES[method]
-    )
+    dataset = colouring_dataset(graph, EXACTNESS, REFERENCES[method])
     job = draw_job(sampler, columns, draws, updates * _update_cost(graph, method))
     return Plan(dataset, job, {"method": method, "sweeps": sweeps, "work_limit": work_limit})
 
@@ -188,6 +184,5 @@ def summarise(ds: xr.Dataset) -> Summary:
     return Summary([mean_fact(ds.coupling_time, "mean_coupling_time", "mean updates in a draw")])
 
 
-TASK = Task(
-    plan, Variables("coupling_time(draw)", "color(draw,node)"), summarise, colouring_figures
-)
+VARIABLES = Variables("coupling_time(draw)", "color(draw,node)")
+TASK = Task(plan, VARIABLES, summarise, colouring_figures)

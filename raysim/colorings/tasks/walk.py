@@ -57,12 +57,8 @@ class GlauberLanes(Sampler):
         width = colours.shape[1]
         bits, wide = (np.uint16, np.uint32) if self.colors <= 256 else (np.uint32, np.uint64)
         room = np.zeros(BLOCK, np.uint32), aligned((BLOCK * width,), bits), np.zeros(0, wide)
-        k, like, rng, streams = (
-            np.uint64(self.colors),
-            WORDS[width](0),
-            state["rng"],
-            state["streams"],
-        )
+        k, like = np.uint64(self.colors), WORDS[width](0)
+        rng, streams = state["rng"], state["streams"]
         done, budget = 0, slice_ticks
         while done < quota.draws and budget > 0:
             chain = (quota.first + done) // self.lanes

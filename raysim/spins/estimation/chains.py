@@ -25,6 +25,7 @@ from raysim_kernels.spins.tallies import SLOTS
 
 SLICE_WORK = 2**22  # neighbours looked at
 LIMB = 32
+LIMB_VALUES = np.array([1, 2**LIMB, 2 ** (2 * LIMB)], object)
 
 
 def _holding(largest: int) -> Any:
@@ -103,18 +104,12 @@ class Stepper:
             levels = slice(span.start - first, span.stop - first)
             visits[chain, levels] = span.values[:, 0]
             exact = span.values.astype(object)  # Python's integers do not overflow
-            a, *others = (
-                exact[:, k : k + 3] @ self._limb_values for k in range(1, len(exact.T), 3)
-            )
+            a, *others = (exact[:, k : k + 3] @ LIMB_VALUES for k in range(1, len(exact.T), 3))
             # On a regular graph a − b = r(2W − n) / 2.
             excess = (2 * np.arange(span.start, span.stop) - self.nodes).astype(object)
             b = others[0] if others else a - exact[:, 0] * excess * self.edges // self.nodes
             sums[:, chain, levels] = np.stack([a, b]) * self.edges / self.total_weight
         return first, visits, sums[0], sums[1]
-
-    @cached_property
-    def _limb_values(self) -> Array:
-        return np.array([1, 2**LIMB, 2 ** (2 * LIMB)], object)
 
 
 def _take_sums(sums: Array, lowest: int, highest: int) -> Span:

@@ -12,21 +12,11 @@ import numpy as np
 import xarray as xr
 
 from raysim.results.selections import Variables
-from raysim.results.standard_errors import (
-    Z_95,
-    freedom_of_deviations,
-    freedom_of_shares,
-    student_widening,
-)
+from raysim.results.statistics import Z_95, freedom_of_deviations, freedom_of_shares, student_factor
 from raysim.results.variables import Variable, scalar, variable
 from raysim.spins.distances import total_variation
 from raysim.spins.estimation.estimators import Tallies, jackknife_error
-from raysim.spins.estimation.unseen_levels import (
-    Unseen,
-    beyond_a_valley,
-    beyond_the_edges,
-    shortage,
-)
+from raysim.spins.estimation.unseen import Unseen, beyond_a_valley, beyond_the_edges, shortage
 from raysim.spins.rule import level_coordinate, with_every_level
 from raysim_kernels import Array
 
@@ -42,13 +32,9 @@ class ErrorBars:
 
     def _student(self, deviations: Array) -> Array:
         """The widening for chains that are few or uneven, and for events that are rare."""
-        squares = deviations**2
-        freedom = freedom_of_deviations(
-            squares.sum(0), (squares**2).sum(0), len(self.tallies.visits)
-        )
-        factor: Array = student_widening(
-            np.minimum(freedom, freedom_of_shares(self.tallies.shares))
-        )
+        squares, shares = deviations**2, self.tallies.shares
+        freedom = freedom_of_deviations(squares.sum(0), (squares**2).sum(0), len(shares))
+        factor: Array = student_factor(np.minimum(freedom, freedom_of_shares(shares)))
         return factor
 
     @cached_property

@@ -8,13 +8,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from raysim.results.standard_errors import Z_95, freedom_of_shares
+from raysim.results.statistics import Z_95, freedom_of_shares
 from raysim.spins.distances import total_variation
 from raysim.spins.estimation.smoothing import are_joined, smoothed_law, stein_law
 from raysim.spins.rule import Rule, rule_of
@@ -149,16 +148,17 @@ class Tallies:
         freedom = max(freedom_of_shares(self.shares), 1)
         is_better = self._risk(self.stein) * (1 + 1 / freedom) < plain
         ends = self.stein if is_better else self.frequency
-        return min(chain([ends], self._between(freedom)), key=self._risk)
+        return min([(self._risk(ends), ends), *self._between(freedom)], key=lambda x: x[0])[1]
 
-    def _between(self, freedom: float) -> Iterator[Jackknifed]:
-        """Laws smoothed for longer and longer, until they grow worse or become Stein's."""
+    def _between(self, freedom: float) -> Iterator[tuple[float, Jackknifed]]:
+        """Risks and laws, smoothed for longer and longer until they grow worse or are Stein's."""
         least = self._risk(self.frequency)
         for time in SMOOTHING_TIMES if freedom > FREEDOM_TO_FIT else ():
             law, deviations = self._estimate(smoothed_law(*self.means, time))
             # Choosing the time fits one coefficient to the deviations, as in a regression.
-            yield (candidate := Jackknifed(law, deviations * math.sqrt(freedom / (freedom - 2))))
+            candidate = Jackknifed(law, deviations * math.sqrt(freedom / (freedom - 2)))
             least = min(least, risk := self._risk(candidate))
+            yield risk, candidate
             if risk > 2 * least or total_variation(law, self.stein.law) < risk / 20:
                 return
 

@@ -130,13 +130,9 @@ def likely_steps(graph: Graph, steps: int, tolerance: float | None) -> int:
 
 def choose_shape(graph: Graph, rule: Rule, steps: int, asked: Estimate) -> Shape:
     """Fill in what was not given. Lanes or starts that were given are never started afresh."""
-    lanes, starts, path_steps, tolerance = (
-        asked.lanes,
-        asked.starts,
-        asked.path_steps,
-        asked.tolerance,
-    )
-    n, likely = graph.nodes, likely_steps(graph, steps, tolerance)
+    lanes, starts, path_steps = asked.lanes, asked.starts, asked.path_steps
+    n, tolerance = graph.nodes, asked.tolerance
+    likely = likely_steps(graph, steps, tolerance)
     chains = asked.chains or max(min(_default_chains(n, likely), steps // (lanes or 1)), 1)
     is_settled = starts or path_steps or _is_for_stein(graph, rule, likely // chains)
     cost = None if is_settled else _cheaper_draw(graph, rule, steps // chains + SETTING_UP)

@@ -54,10 +54,7 @@ def class_count_size(graph: Graph) -> float:
     groups = _class_groups(graph)
     if (width := sum(map(min, groups))) > 40:
         return math.inf
-    return (
-        math.prod(float(math.comb(count + size, min(count, size))) for count, size in groups)
-        * width
-    )
+    return width * math.prod(float(math.comb(count + size, size)) for count, size in groups)
 
 
 def _group_moves(count: int, size: int) -> tuple[Array, list[tuple[Array, ...]]]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from raysim.results.standard_errors import freedom_of_shares, student_widening
+from raysim.results.statistics import freedom_of_shares, student_factor
 from raysim.spins.estimation.estimators import jackknife_error
 from raysim_kernels import Array
 
@@ -74,7 +74,7 @@ def resolved_law(sums: Array, is_symmetric: bool) -> tuple[Array, Array]:
         is_resolved = (error < MAX_ERROR) & (piece == piece[mode - first])
         logs[first : last + 1] = np.where(is_resolved, law, np.nan)
         errors[first : last + 1] = np.where(is_resolved, error, np.nan)
-    return logs, errors * student_widening(freedom_of_shares(shares))
+    return logs, errors * student_factor(freedom_of_shares(shares))
 
 
 def backward_law(logs: Array) -> tuple[Array, Array]:

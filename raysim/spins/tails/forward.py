@@ -71,14 +71,9 @@ class ForwardSystems:
         }
 
     def advance(self, track: int, stage: int, state: State) -> Iterator[Slice]:
-        n, graph, rates, spare = (
-            self.rates.nodes,
-            self.walks.topology,
-            self.rates,
-            self._no_particles(),
-        )
+        graph, rates, spare = self.walks.topology, self.rates, self._no_particles()
         if not state:
-            sums = np.tile([-np.inf, 0, 0, 0], (n + 1, 1))
+            sums = np.tile([-np.inf, 0, 0, 0], (rates.nodes + 1, 1))
             state.update(self.walks.new_state() | self._no_particles(), sums=sums)
             state["clock"] = np.zeros(3, np.int64)  # draws made, their parity, rounds made
         swarms = Swarm._make(state[name] for name in spare), Swarm._make(spare.values())
@@ -101,7 +96,7 @@ class ForwardSystems:
         while (made := int(clock[2])) < end:
             measuring, first = made >= self.burn_in, track * ROUND_NUMBERS + made
             left = (end if measuring else self.burn_in) - made
-            rounds = min(left, max(SLICE_PARTICLES // (n * self.particles), 1))
+            rounds = min(left, max(SLICE_PARTICLES // (rates.nodes * self.particles), 1))
             run_rounds(
                 graph, rates, sizes, swarms, parity, room, self.key, first, rounds, measuring, sums
             )

@@ -7,7 +7,7 @@ import xarray as xr
 
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import variable
-from raysim.spins.exact_laws.law_of_w import power_text
+from raysim.spins.exact_laws.law import power_text
 from raysim.spins.rule import Antivoter, Rule, level_coordinate, rule_of
 from raysim.spins.tails.estimators import backward_law, resolved_law
 from raysim_kernels import Array
@@ -68,7 +68,7 @@ def with_exact_levels(ds: xr.Dataset) -> xr.Dataset:
     return ds.assign(is_exact=variable("w", is_exact, label))
 
 
-def merge_tails(runs: Sequence[xr.Dataset]) -> xr.Dataset:
+def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     sums = np.concatenate([np.stack([run[name] for name in SUMS], axis=-1) for run in runs])
     possible = np.flatnonzero(runs[0].log_probability != -np.inf)
     backward = [logs for run in runs if "backward_log" in run for logs in run.backward_log.values]
@@ -78,20 +78,16 @@ def merge_tails(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     return with_exact_levels(ds.assign(kept)).assign_attrs(chains=len(sums))
 
 
-def upgrade_tails(ds: xr.Dataset) -> xr.Dataset:
+def upgrade(ds: xr.Dataset) -> xr.Dataset:
     """In a result of 0.1.0, one system may have drowned the others."""
-    return ds.assign(merge_tails([ds]).variables) if ds.raysim_version == "0.1.0" else ds
+    return ds.assign(merge([ds]).variables) if ds.raysim_version == "0.1.0" else ds
 
 
-def summarise_tails(ds: xr.Dataset) -> Summary:
+def summarise(ds: xr.Dataset) -> Summary:
     logs, errors = ds.log_probability.values, ds.log_probability_se.values
     levels, unresolved = np.flatnonzero(np.isfinite(logs)), int(np.isnan(logs).sum())
-    found = Summary(
-        [
-            Fact("resolved", "levels resolved", len(levels)),
-            Fact("unresolved", "levels not resolved", unresolved),
-        ]
-    )
+    found = Summary([Fact("resolved", "levels resolved", len(levels))])
+    found.facts.append(Fact("unresolved", "levels not resolved", unresolved))
     if len(levels):
         rarest = levels[logs[levels].argmin()]
         label = "log of the smallest probability resolved"

@@ -21,8 +21,8 @@ from raysim.spins.estimation.chains import TallyingChains
 from raysim.spins.estimation.error_bars import TALLIES, TITLES, ErrorBars, exact_draws_of
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import choose_shape, likely_steps
-from raysim.spins.estimation.unseen_levels import ROUNDING
-from raysim.spins.exact_laws.law_of_w import LAW_LIMITS, is_law_cheap, law_method, log_law
+from raysim.spins.estimation.unseen import ROUNDING
+from raysim.spins.exact_laws.law import LAW_LIMITS, is_law_cheap, law_method, log_law
 from raysim.spins.figures import estimate_figures
 from raysim.spins.linear.backward_walks import draw_columns, upgrade_walks
 from raysim.spins.parameters import Estimate

@@ -12,13 +12,7 @@ from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary, scalar_facts
 from raysim.results.variables import Variable, node_coordinate, scalar, variable
 from raysim.spins.distances import kolmogorov_distance
-from raysim.spins.exact_laws.law_of_w import (
-    LAW_LIMITS,
-    law_method,
-    log_binomials,
-    log_law,
-    power_text,
-)
+from raysim.spins.exact_laws.law import LAW_LIMITS, law_method, log_binomials, log_law, power_text
 from raysim.spins.figures import draw_correlations, draw_law, draw_tails
 from raysim.spins.linear.correlations import MAX_CORRELATION_NODES, correlations
 from raysim.spins.parameters import Exact
@@ -44,10 +38,9 @@ def plan(graph: Graph, seed: int, asked: Exact) -> Plan:
         ds = xr.Dataset(attrs={"exactness": exactness, "references": REFERENCE})
         variance = 0.0
         if n <= MAX_CORRELATION_NODES and 0 < rule.density < 1:
-            matrix, nodes = correlations(graph, rule), node_coordinate(graph)
-            ds.coords.update(
-                nodes | {"other_node": variable("other_node", graph.labels, "node label")}
-            )
+            matrix = correlations(graph, rule)
+            others = variable("other_node", graph.labels, "node label")
+            ds.coords.update(node_coordinate(graph) | {"other_node": others})
             label = "correlation of the two nodes' colours"
             ds["correlation"] = variable(("node", "other_node"), matrix, label)
             variance = rule.density * (1 - rule.density) * float(matrix.sum())

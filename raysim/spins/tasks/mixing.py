@@ -1,5 +1,6 @@
 """`mixing` for the antivoter and voter models, by the coupling of two copies."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,22 +9,32 @@ from scipy import sparse
 from raysim.core.seeds import Stream, stream_key
 from raysim.coupling import distance_curve
 from raysim.graphs.graph import Graph
+from raysim.methods.coupled_pairs import CoupledPairs
 from raysim.methods.exact_partners import ExactPartners
-from raysim.methods.mixing import Coupling, is_curve_affordable
+from raysim.methods.mixing import Coupling, is_affordable
 from raysim.spins.exact_laws.solver import solve
 from raysim.spins.exact_laws.transitions import over_colourings
 from raysim.spins.linear.backward_walks import BackwardWalks
-from raysim.spins.linear.coupled_pairs import SpinPairs
 from raysim.spins.parameters import Mixing
 from raysim.spins.rule import Rule, start_colours
 from raysim_kernels import Array
+from raysim_kernels.core.resumable import Quota
+from raysim_kernels.spins.coupled_step import time_spin_pairs
 
 MAX_EXACT_NODES = 16
 
 
+@dataclass(frozen=True)
+class SpinPairs(CoupledPairs):
+    rule: Rule
+
+    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
+        return self.time(time_spin_pairs, self.rule.for_kernels, quota, rows["coupling_time"])
+
+
 def _true_distances(graph: Graph, rule: Rule, start: Array, t: Array) -> Array | None:
     n = graph.nodes
-    if n > MAX_EXACT_NODES or not is_curve_affordable(n * 2**n, t):
+    if n > MAX_EXACT_NODES or not is_affordable(n * 2**n, t):
         return None
     chain, support = over_colourings(graph, rule), rule.support(graph)
     ends = np.r_[chain.lower, chain.upper], np.r_[chain.upper, chain.lower]

@@ -11,10 +11,10 @@ from raysim.engine.job import Column
 from raysim.graphs.graph import Graph
 from raysim.methods.coupling_times import time_figures
 from raysim.results.selections import Variables
-from raysim.results.standard_errors import Moments, blocks
+from raysim.results.statistics import Moments, blocks
 from raysim.results.summary_facts import Fact, Summary, mean_fact
 from raysim.results.variables import node_coordinate
-from raysim.spins.estimation.unseen_levels import Unseen, beyond_a_valley, shortage
+from raysim.spins.estimation.unseen import Unseen, beyond_a_valley, shortage
 from raysim.spins.figures import draw_sample
 from raysim.spins.linear.backward_walks import BackwardWalks, draw_columns, upgrade_walks
 from raysim.spins.parameters import Sample

@@ -21,22 +21,14 @@ from raysim.results.variables import variable
 from raysim.spins.estimation.chains import TallyingChains
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import Shape
-from raysim.spins.exact_laws.law_of_w import MAX_ENUMERATED_NODES, is_law_cheap, log_law
+from raysim.spins.exact_laws.law import MAX_ENUMERATED_NODES, is_law_cheap, log_law
 from raysim.spins.figures import draw_tails
 from raysim.spins.linear.backward_walks import upgrade_walks
 from raysim.spins.parameters import Tails
 from raysim.spins.rule import Antivoter, Rule, rule_of, with_every_level
+from raysim.spins.tails import result
 from raysim.spins.tails.backward import MAX_BACKWARD_NODES, ROUND_WORK, BackwardSystems
 from raysim.spins.tails.forward import ForwardSystems, is_well_mixed, state_words
-from raysim.spins.tails.result import (
-    ERROR_TO_ENUMERATE,
-    falls_short,
-    merge_tails,
-    summarise_tails,
-    tails_dataset,
-    upgrade_tails,
-    with_exact_levels,
-)
 from raysim_kernels import Array
 
 MAX_NODES = 20_000
@@ -71,12 +63,8 @@ class _Systems:
 def _can_go_back(graph: Graph, rule: Rule) -> bool:
     """The backward particles are for the antivoter model, on graphs with no exact law."""
     is_middling = MAX_ENUMERATED_NODES < graph.nodes <= MAX_BACKWARD_NODES
-    return (
-        is_middling
-        and isinstance(rule, Antivoter)
-        and graph.classes is None
-        and graph.max_degree > 2
-    )
+    is_sparse = graph.classes is None and graph.max_degree > 2
+    return is_middling and is_sparse and isinstance(rule, Antivoter)
 
 
 def plan(graph: Graph, seed: int, asked: Tails) -> Plan:
@@ -102,20 +90,22 @@ def plan(graph: Graph, seed: int, asked: Tails) -> Plan:
 
     def estimates(outputs: Outputs) -> xr.Dataset:
         sums, logs = (list(named(outputs, name).values()) for name in ("forward", "backward"))
-        return tails_dataset(np.array(sums), logs, rule, support)
+        return result.tails_dataset(np.array(sums), logs, rule, support)
 
     def enough(outputs: Outputs) -> bool:
-        return not falls_short(estimates(outputs), ERROR_TO_GO_BACK).any()
+        return not result.falls_short(estimates(outputs), ERROR_TO_GO_BACK).any()
 
-    def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
+    def dataset(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
         ds = estimates(outputs).assign_attrs(plain_steps=PLAIN_STEPS)
         tallies = Tallies(rule, n, graph.edges, *plain.stepper.tallies(outputs, 1))
         label = "plain Stein estimate from one chain, for comparison only: it has no error bar"
         ds["stein"] = variable("w", tallies.padded(tallies.stein.law), label)
-        is_needed = n <= MAX_ENUMERATED_NODES and falls_short(ds, ERROR_TO_ENUMERATE).any()
+        is_needed = (
+            n <= MAX_ENUMERATED_NODES and result.falls_short(ds, result.ERROR_TO_ENUMERATE).any()
+        )
         if is_needed or is_law_cheap(graph, rule, 100 * chains * particles * n * rounds):
             ds["log_exact"] = variable("w", log_law(graph, rule), "natural logarithm of P(W = w)")
-        return with_exact_levels(ds)
+        return result.with_exact_levels(ds)
 
     work = chains * (burn_in + rounds)
     memory = (3 * min(chains, 16) + 2) * (n // 2 + 1) * particles * 8 * (state_words(graph) + 5)
@@ -123,7 +113,7 @@ def plan(graph: Graph, seed: int, asked: Tails) -> Plan:
         work += systems.backward_systems * backward.guided_rounds * ROUND_WORK
         memory += (3 * systems.backward_systems + 2) * backward.bytes  # all are under way at once
     job = Job(systems, chains + 1, work, "rounds", stages=1 + bool(backward), enough=enough)
-    return Plan(result, job, chosen, memory)
+    return Plan(dataset, job, chosen, memory)
 
 
 def upgrade_state(record: Record, graph: Graph, asked: Tails) -> None:
@@ -131,10 +121,8 @@ def upgrade_state(record: Record, graph: Graph, asked: Tails) -> None:
     upgrade_walks(record, graph, asked)
     for output in record["outputs"]:
         is_backward, system = divmod(output[1] - 1, asked.chains)
-        name = "backward" if is_backward else "forward"
-        output[:] = (
-            [name, system, None, output[3].view(float)] if output[1] else ["tallies", *output[1:]]
-        )
+        floats = ["backward" if is_backward else "forward", system, None, output[3].view(float)]
+        output[:] = floats if output[1] else ["tallies", *output[1:]]
 
 
 VARIABLES = Variables(
@@ -146,9 +134,9 @@ VARIABLES = Variables(
 TASK = Task(
     plan,
     VARIABLES,
-    summarise_tails,
+    result.summarise,
     figures=lambda ds: {"tails": draw_tails},
-    merge=merge_tails,
-    upgrade_result=upgrade_tails,
+    merge=result.merge,
+    upgrade_result=result.upgrade,
     state_upgrades=[upgrade_state],
 )

@@ -13,22 +13,15 @@ from raysim.core.tasks import Plan, Task
 from raysim.engine.job import Outputs
 from raysim.graphs.families import is_known_transitive
 from raysim.graphs.graph import Graph
-from raysim.methods.coupling_times import (
-    EXACT_TIMES,
-    TIMES,
-    count_unmet,
-    coupling_job,
-    summarise_times,
-    time_figures,
-)
+from raysim.methods.coupling_times import TIMES, count_unmet, coupling_job, summarise_times
 from raysim.results.selections import Variables
-from raysim.results.standard_errors import Moments
+from raysim.results.statistics import Moments
 from raysim.results.summary_facts import Summary, mean_fact
 from raysim.results.variables import Variable, column_variables, scalar
-from raysim.trees.figures import draw_coupling_against_cover, draw_coupling_by_family
+from raysim.trees.figures import coupling_figures, draw_coupling_by_family
 from raysim.trees.parameters import Couple
-from raysim.trees.random_walks import REFERENCE, root_attribute, root_position, root_remark
-from raysim.trees.tasks.cover import CoveringWalks, cover_column, cover_cost, mean_cover_times
+from raysim.trees.random_walks import CoveringWalks, root_remark
+from raysim.trees.tasks.cover import about_times, cover_column, cover_cost, mean_cover_times
 from raysim_kernels import Array
 
 NO_BOUND = (
@@ -59,7 +52,7 @@ def _estimated_bounds(cover_times: Array, met: Array) -> dict[str, Variable]:
 
 def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
     draws, max_steps = asked.draws, asked.max_steps
-    covers = CoveringWalks.on(graph, seed, root_position(graph, asked.root), max_steps=max_steps)
+    covers = CoveringWalks.on(graph, seed, asked.root, max_steps=max_steps)
     means = mean_cover_times(graph)
     is_estimated = means is None and is_known_transitive(graph)
     what = "lazy steps to the root after covering, by which all starts had met"
@@ -70,11 +63,7 @@ def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
     )
 
     def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
-        ds = xr.Dataset(
-            column_variables(job.columns, columns),
-            attrs={"exactness": EXACT_TIMES, "references": REFERENCE}
-            | root_attribute(graph, covers.root),
-        )
+        ds = xr.Dataset(column_variables(job.columns, columns), attrs=about_times(graph, covers))
         if is_estimated:
             bounds = _estimated_bounds(columns["cover_time"], columns["met"])
             return ds.assign(bounds).assign_attrs(remark=ESTIMATED_BOUND)
@@ -88,10 +77,8 @@ def plan(graph: Graph, seed: int, asked: Couple) -> Plan:
 def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
     if "bound_se" not in runs[0]:
         return xr.Dataset(_bounds(float(runs[0].bound) / 4))
-    cover_times, met = (
-        np.concatenate([run[name] for run in runs]) for name in ("cover_time", "met")
-    )
-    return xr.Dataset(_estimated_bounds(cover_times, met))
+    times, met = (np.concatenate([run[name] for run in runs]) for name in ("cover_time", "met"))
+    return xr.Dataset(_estimated_bounds(times, met))
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -108,7 +95,7 @@ TASK = Task(
     plan,
     Variables(f"{TIMES} cover_time(draw) bound", "bound_se mixing_time_limit±"),
     summarise,
-    figures=lambda ds: {"against-cover": draw_coupling_against_cover} | time_figures(ds),
+    figures=coupling_figures,
     preset_figures={"tree-coupling": {"times": draw_coupling_by_family}},
     merge=merge,
 )

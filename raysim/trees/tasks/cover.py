@@ -1,13 +1,11 @@
 """`trees cover`: cover times of the simple random walk (Vigoda's section 4.2.4)."""
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import xarray as xr
 
-from raysim.core.parameters import MAX_COUNT
 from raysim.core.tasks import Plan, Task
 from raysim.engine.draws import draw_column, draw_job
 from raysim.engine.job import Column
@@ -18,40 +16,10 @@ from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary, mean_fact, scalar_facts
 from raysim.results.variables import scalar
 from raysim.trees.parameters import Cover
-from raysim.trees.random_walks import (
-    REFERENCE,
-    TreeSampler,
-    root_attribute,
-    root_position,
-    root_remark,
-    walker_in,
-)
+from raysim.trees.random_walks import REFERENCE, CoveringWalks, root_attribute, root_remark
 from raysim_kernels import Array
-from raysim_kernels.core.resumable import Quota
-from raysim_kernels.trees.samplers import cover
 
 MAX_SOLVED_NODES = 14
-
-
-@dataclass(frozen=True)
-class CoveringWalks(TreeSampler):
-    """Fills the columns that it is given: Aldous and Broder's trees, cover and coupling times."""
-
-    max_steps: int = MAX_COUNT
-
-    def draw(self, quota: Quota, rows: dict[str, Array]) -> int:
-        return cover(
-            self.key,
-            quota,
-            self.topology,
-            self.cumulative,
-            walker_in(quota),
-            self.root,
-            self.max_steps,
-            trees=rows.get("parent"),
-            cover_times=rows.get("cover_time"),
-            coupling_times=rows.get("coupling_time"),
-        )
 
 
 def mean_cover_times(graph: Graph) -> Array | None:
@@ -81,20 +49,23 @@ def cover_column(draws: int, streamed: bool = True) -> Column:
     return draw_column(draws, "plain steps until every node had been visited", streamed=streamed)
 
 
+def about_times(graph: Graph, walks: CoveringWalks) -> dict[str, str]:
+    return {"exactness": EXACT_TIMES, "references": REFERENCE} | root_attribute(graph, walks.root)
+
+
 def cover_cost(graph: Graph) -> float:
     return 10 + 4 * graph.nodes * math.log(graph.nodes) ** 2
 
 
 def plan(graph: Graph, seed: int, asked: Cover) -> Plan:
-    n, position, draws = graph.nodes, root_position(graph, asked.root), asked.draws
-    covers = CoveringWalks.on(graph, seed, position)
-    ds = xr.Dataset(attrs={"exactness": EXACT_TIMES, "references": REFERENCE})
+    n, draws, covers = graph.nodes, asked.draws, CoveringWalks.on(graph, seed, asked.root)
+    ds = xr.Dataset(attrs=about_times(graph, covers))
     if (means := mean_cover_times(graph)) is not None:
-        ds["exact_mean"] = scalar(float(means[position]), "exact mean cover time")
+        ds["exact_mean"] = scalar(float(means[covers.root]), "exact mean cover time")
     ds["upper_bound"] = scalar(2.0 * graph.edges * (n - 1), "upper bound: 2m(n − 1)")
     ds["asymptotic_lower_bound"] = scalar(n * math.log(n), "lower bound for large n only: n ln n")
     job = draw_job(covers, {"cover_time": cover_column(draws)}, draws, cover_cost(graph))
-    return Plan(ds.assign_attrs(root_attribute(graph, position)), job)
+    return Plan(ds, job)
 
 
 def summarise(ds: xr.Dataset) -> Summary:

@@ -12,12 +12,12 @@ from raysim.engine.draws import Sampler, draw_job
 from raysim.engine.job import Outputs, Span, State, named
 from raysim.graphs.graph import Graph
 from raysim.results.selections import Variables
-from raysim.results.standard_errors import Z_95, share_error
+from raysim.results.statistics import Z_95, share_error
 from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import Variable, edge_coordinates, variable
 from raysim.trees.figures import edge_figures
 from raysim.trees.parameters import Estimate
-from raysim.trees.random_walks import REFERENCE, weight_chosen
+from raysim.trees.random_walks import REFERENCE
 from raysim.trees.tasks.sample import Wilson
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
@@ -59,7 +59,7 @@ def _frequencies(counts: Array, draws: int) -> dict[str, Variable]:
 
 
 def plan(graph: Graph, seed: int, asked: Estimate) -> Plan:
-    wilson, (u, v) = Wilson.rooted_at(graph, seed, 0), graph.edge_ends()
+    wilson, (u, v) = Wilson.rooted_at(graph, seed, None), graph.edge_ends()
     counter = EdgeCounter(wilson, np.searchsorted(u, np.arange(graph.nodes + 1)), v)
 
     def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
@@ -68,7 +68,7 @@ def plan(graph: Graph, seed: int, asked: Estimate) -> Plan:
         return xr.Dataset(found, edge_coordinates(graph), attributes)
 
     job = draw_job(counter, {}, asked.draws, 10 * graph.nodes)
-    return Plan(result, job, weight_chosen(graph), memory=100 * graph.edges)
+    return Plan(result, job, memory=100 * graph.edges)
 
 
 def merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:

@@ -25,11 +25,11 @@ from raysim.results.summary_facts import Fact, Summary
 from raysim.results.variables import attribute, edge_coordinates, scalar, variable
 from raysim.trees.figures import edge_figures
 from raysim.trees.parameters import Exact
-from raysim.trees.random_walks import weight_chosen
 from raysim.trees.tasks.estimate import edge_facts
 from raysim_kernels import Array
 from raysim_kernels.core.elimination import MAX_PRIME, determinant_modulo
 
+EXACTNESS = "exact: the matrix-tree theorem, in floating point but for `count`"
 MAX_COUNTED_NODES = 500  # as a whole number
 MAX_DENSE_NODES = 5000
 MAX_SPARSE_NODES = 10**6
@@ -117,16 +117,12 @@ def plan(graph: Graph, seed: int, asked: Exact) -> Plan:
         )
 
     def result(outputs: Outputs, columns: dict[str, Array]) -> xr.Dataset:
-        ds = xr.Dataset(
-            attrs={"exactness": "exact: the matrix-tree theorem, in floating point but for `count`"}
-        )
+        ds = xr.Dataset(attrs={"exactness": EXACTNESS})
         if n <= MAX_DENSE_NODES:
             is_upper = graph.adjacency.owners < graph.adjacency.neighbours
-            log_size, probabilities = _dense(graph, reduced, kept, matrix.data[is_upper])
+            log_size, chances = _dense(graph, reduced, kept, matrix.data[is_upper])
             ds = ds.assign_coords(edge_coordinates(graph))
-            ds["edge_probability"] = variable(
-                "edge", probabilities, "chance that the tree has the edge"
-            )
+            ds["edge_probability"] = variable("edge", chances, "chance that the tree has the edge")
         else:
             log_size = _sparse(graph, reduced)
         what = "total weight" if graph.weight else "number"
@@ -138,7 +134,7 @@ def plan(graph: Graph, seed: int, asked: Exact) -> Plan:
             )
         return ds
 
-    return Plan(result, chosen=weight_chosen(graph), memory=32 * width**2 + 3000 * n)
+    return Plan(result, memory=32 * width**2 + 3000 * n)
 
 
 def summarise(ds: xr.Dataset) -> Summary:

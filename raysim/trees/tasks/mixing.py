@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
@@ -17,14 +16,7 @@ from raysim.coupling import distance_curve, transition_matrix
 from raysim.engine.draws import Sampler
 from raysim.graphs.graph import Graph
 from raysim.methods.exact_partners import ExactPartners
-from raysim.methods.mixing import (
-    Coupling,
-    is_curve_affordable,
-    mixing_task,
-    plan_mixing,
-    summarise_mixing,
-)
-from raysim.results.summary_facts import Summary
+from raysim.methods.mixing import Coupling, is_affordable, mixing_task, plan_mixing
 from raysim.trees.parameters import Mixing
 from raysim.trees.random_walks import root_attribute, root_remark
 from raysim.trees.tasks.couple import NO_BOUND
@@ -65,7 +57,7 @@ def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
         return None
     is_home = np.array([tree[first.index(-1)] == -1 for tree in trees])
     home, away = np.flatnonzero(is_home), np.flatnonzero(~is_home)
-    if not is_curve_affordable(len(home) ** 2, t):
+    if not is_affordable(len(home) ** 2, t):
         return None
     watched = matrix[home][:, home].toarray()
     if len(away):
@@ -79,8 +71,8 @@ def plan(graph: Graph, seed: int, asked: Mixing) -> Plan:
     walks = TreeChains.started(graph, seed, asked.start, asked.root, **run)
     timer: Sampler = walks
     if lag is None:
-        wilson, key = Wilson.rooted_at(graph, seed, walks.root), stream_key(seed, Stream.PARTNERS)
-        timer = ExactPartners(walks, replace(wilson, key=key), "parent")
+        wilson, key = Wilson.rooted_at(graph, seed, None), stream_key(seed, Stream.PARTNERS)
+        timer = ExactPartners(walks, replace(wilson, root=walks.root, key=key), "parent")
     bound = None
     if (means := mean_cover_times(graph)) is not None:
         # Lemma 4.4 counts lazy steps, and a step of MC_r takes 2m / degree of them on average.
@@ -95,10 +87,4 @@ def plan(graph: Graph, seed: int, asked: Mixing) -> Plan:
     return plan_mixing(coupling, asked.draws, asked.max_steps)
 
 
-def summarise(ds: xr.Dataset) -> Summary:
-    found = summarise_mixing(ds)
-    found.remarks.append(root_remark(ds))
-    return found
-
-
-TASK = replace(mixing_task(plan), summarise=summarise)
+TASK = mixing_task(plan, remarks=[root_remark])

@@ -1,30 +1,21 @@
 """`trees sample`: exact draws, by any of three methods."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 
 from raysim.core.errors import InputError
 from raysim.core.tasks import Plan, Task
-from raysim.engine.draws import draw_job
 from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.results.standard_errors import blocks
+from raysim.results.selections import Variables, sorted_by
+from raysim.results.statistics import blocks
 from raysim.results.summary_facts import Summary, mean_fact
 from raysim.trees.figures import draw_tree
 from raysim.trees.parameters import Sample
-from raysim.trees.random_walks import (
-    TREES,
-    TreeSampler,
-    parent_column,
-    root_position,
-    tree_dataset,
-    walker_in,
-    weight_chosen,
-)
-from raysim.trees.tasks.cover import CoveringWalks
+from raysim.trees.random_walks import CoveringWalks, TreeSampler, plan_trees, walker_in
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
 from raysim_kernels.trees.samplers import from_the_past, wilson
@@ -36,11 +27,8 @@ SUMMARISED_NODES = 10**7  # over all the trees that a summary looks at
 def quick_root(graph: Graph) -> int:
     """Wilson's walks take Σ degree(v) · resistance(v, root) steps, so grow from a central hub."""
     if graph.weights is not None and graph.edges:
-        return int(
-            np.add.reduceat(
-                graph.weights / graph.weights.max(), graph.adjacency.offsets[:-1]
-            ).argmax()
-        )
+        weights = graph.weights / graph.weights.max()
+        return int(np.add.reduceat(weights, graph.adjacency.offsets[:-1]).argmax())
     hubs = np.flatnonzero(graph.degrees == graph.max_degree)
     if len(hubs) == 1 or graph.is_regular:
         return int(hubs[0])
@@ -55,11 +43,8 @@ def quick_root(graph: Graph) -> int:
 
 def require_passable(graph: Graph, towards: int | None = None) -> None:
     """Refuse weights that would keep a walk from this node, or from any, practically for ever."""
-    if (
-        graph.weights is None
-        or not graph.edges
-        or graph.weights.min() / graph.weights.max() > RAREST_STEP
-    ):
+    weights = graph.weights
+    if weights is None or not graph.edges or weights.min() / weights.max() > RAREST_STEP:
         return
     from scipy.sparse import csgraph
 
@@ -83,7 +68,7 @@ class Wilson(TreeSampler):
     grown_from: int
 
     @classmethod
-    def rooted_at(cls, graph: Graph, seed: int, root: int) -> Self:
+    def rooted_at(cls, graph: Graph, seed: int, root: Any) -> Self:
         graph.require_connected()
         require_passable(graph, towards=(hub := quick_root(graph)))
         return cls.on(graph, seed, root, grown_from=hub)
@@ -106,18 +91,16 @@ class FromThePast(TreeSampler):
 
 
 def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
-    root = root_position(graph, asked.root)
     sampler: TreeSampler
     if asked.method == "wilson":
-        sampler, cost = Wilson.rooted_at(graph, seed, root), 10 * graph.nodes
+        sampler, cost = Wilson.rooted_at(graph, seed, asked.root), 10 * graph.nodes
     else:
         kind = CoveringWalks if asked.method == "aldous-broder" else FromThePast
-        sampler, cost = kind.on(graph, seed, root), 100 * graph.nodes
+        sampler, cost = kind.on(graph, seed, asked.root), 100 * graph.nodes
         require_passable(graph)
     law = "with chance proportional to the product of the weights" if graph.weight else "uniform"
-    dataset = tree_dataset(graph, f"exact: independent spanning trees, {law}")
-    job = draw_job(sampler, parent_column(graph, asked.draws), asked.draws, cost)
-    return Plan(dataset, job, weight_chosen(graph))
+    exactness = f"exact: independent spanning trees, {law}"
+    return plan_trees(graph, sampler, asked.draws, cost, exactness)
 
 
 def summarise(ds: xr.Dataset) -> Summary:
@@ -132,4 +115,5 @@ def summarise(ds: xr.Dataset) -> Summary:
     return Summary([mean_fact(np.concatenate(shares), "leaf_share", label)])
 
 
+TREES = Variables("parent(draw,node)", in_order=lambda ds: sorted_by(ds, "position"))
 TASK = Task(plan, TREES, summarise, figures=lambda ds: {"tree": draw_tree})

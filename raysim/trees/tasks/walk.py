@@ -1,21 +1,13 @@
 """`trees walk`: the chains MC and MC_r of Vigoda's section 4.2.2."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from raysim.core.parameters import MAX_COUNT
 from raysim.core.tasks import Plan, Task
-from raysim.engine.draws import draw_job
 from raysim.graphs.graph import Graph
 from raysim.trees.parameters import Walk
-from raysim.trees.random_walks import (
-    TREES,
-    TreeSampler,
-    parent_column,
-    start_tree,
-    tree_dataset,
-    walker_in,
-)
+from raysim.trees.random_walks import TreeSampler, plan_trees, start_tree, walker_in
 from raysim.trees.tasks import sample
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
@@ -38,8 +30,10 @@ class TreeChains(TreeSampler):
 
     @classmethod
     def started(cls, graph: Graph, seed: int, start: Any, root: Any, **run: Any) -> Self:
-        tree, position = start_tree(graph, start, root)
-        return cls.on(graph, seed, position, padded=False, starts=tree[None], **run)
+        tree, first = start_tree(graph, start, root)
+        return replace(
+            cls.on(graph, seed, None, padded=False, starts=tree[None], **run), root=first
+        )
 
     def cost(self, graph: Graph) -> float:
         """A step of MC_r is a return to the root, which takes 2m / degree lazy steps."""
@@ -65,8 +59,7 @@ class TreeChains(TreeSampler):
 def plan(graph: Graph, seed: int, asked: Walk) -> Plan:
     run = {"steps": asked.steps, "rooted": asked.rooted}
     chains = TreeChains.started(graph, seed, asked.start, asked.root, **run)
-    job = draw_job(chains, parent_column(graph, asked.draws), asked.draws, chains.cost(graph))
-    return Plan(tree_dataset(graph, EXACTNESS), job)
+    return plan_trees(graph, chains, asked.draws, chains.cost(graph), EXACTNESS)
 
 
-TASK: Task[Walk] = Task(plan, TREES, sample.summarise, sample.TASK.figures)
+TASK: Task[Walk] = Task(plan, sample.TREES, sample.summarise, sample.TASK.figures)

@@ -6,18 +6,11 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.seeds import Stream, stream_key
-from raysim.core.tasks import Plan, Task
+from raysim.core.tasks import Plan
 from raysim.engine.draws import Sampler
 from raysim.engine.job import State
 from raysim.graphs.graph import Graph
-from raysim.methods.coupling_times import (
-    EXACT_TIMES,
-    TIMES,
-    coupling_job,
-    summarise_times,
-    time_figures,
-)
-from raysim.results.selections import Variables
+from raysim.methods.coupling_times import EXACT_TIMES, coupling_job, coupling_task, summarise_times
 from raysim.results.summary_facts import Summary
 from raysim.spins.linear.backward_walks import BackwardWalks, upgrade_walks
 from raysim.spins.rule import Voter
@@ -65,4 +58,4 @@ def summarise(ds: xr.Dataset) -> Summary:
     return summarise_times(ds, "time to consensus")
 
 
-TASK = Task(plan, Variables(TIMES), summarise, time_figures, state_upgrades=[upgrade_walks])
+TASK = replace(coupling_task(plan, summarise), state_upgrades=[upgrade_walks])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raysim.results.standard_errors import Z_95
+from raysim.results.statistics import Z_95
 from raysim.spins.rule import Rule
 from raysim_kernels import Array
 

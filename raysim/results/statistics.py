@@ -21,7 +21,7 @@ def blocks(values: xr.DataArray) -> Iterator[Array]:
         yield values.variable[first : first + rows].values
 
 
-def student_widening(freedom: Any) -> Any:
+def student_factor(freedom: Any) -> Any:
     """The factor on a standard error that makes ± 1.96 of them Student's 95% interval."""
     from scipy.special import stdtrit
 
@@ -73,7 +73,7 @@ class Moments:
     @property
     def mean_error(self) -> float:
         sums = self.variance * (self.count - 1), self.fourth * self.count
-        widening = student_widening(freedom_of_deviations(*sums, self.count))
+        widening = student_factor(freedom_of_deviations(*sums, self.count))
         return float(math.sqrt(self.variance / self.count) * widening)
 
 
