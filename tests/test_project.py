@@ -13,6 +13,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import xarray as xr
 
 import raysim
 
@@ -58,38 +59,79 @@ def test_the_manuals_examples_run(page, local_ray):
             assert found.returncode == 0, found.stderr
 
 
-def imports(path):
-    """The project's own modules that a file imports at run time."""
-    tree = ast.parse(path.read_text())
-    tree.body = [
-        x for x in tree.body if not (isinstance(x, ast.If) and "TYPE_CHECKING" in ast.dump(x.test))
-    ]
+# A part may import itself and those on earlier lines.
+LAYERS = """
+    raysim_kernels.__init__ raysim.version
+    raysim_kernels.core
+    raysim_kernels.graphs
+    raysim_kernels.spins raysim_kernels.trees raysim_kernels.colorings
+    raysim.core
+    raysim.graphs raysim.engine raysim.coupling
+    raysim.results
+    raysim.plotting
+    raysim.running
+    raysim.methods
+    raysim.spins
+    raysim.antivoter raysim.voter raysim.trees raysim.colorings
+    raysim.cli
+    raysim.__init__ raysim.__main__
+"""
+RANKS = {part: rank for rank, line in enumerate(LAYERS.splitlines()) for part in line.split()}
+MODELS = r"\.(antivoter|voter|spins|trees|colorings)\b"
+
+
+def part_of(module):
+    return ".".join([*module.split("."), "__init__"][:2])
+
+
+def imports(name):
+    """The project's own modules that one imports at run time: at once, late, or by a string."""
+    tree = ast.parse(SOURCES[name].read_text())
+    if name == "raysim.core.tasks":  # it names the types of the parts that a task ties together
+        tree.body = [x for x in tree.body if not isinstance(x, ast.If)]
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("raysim"):
-            for alias in node.names:
-                yield (
-                    f"{node.module}.{alias.name}"
-                    if f"{node.module}.{alias.name}" in SOURCES
-                    else node.module
-                )
+        if isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (x if x in SOURCES else node.module for x in names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Call) and "import_module" in ast.unparse(node.func):
+            yield getattr(node.args[0], "value", None)
 
 
 def test_imports_run_one_way():
-    needs = {name: set(imports(path)) for name, path in SOURCES.items()}
+    needs = {name: set(imports(name)) & SOURCES.keys() for name in SOURCES}
     graphlib.TopologicalSorter(needs).prepare()
-    models = r"raysim\.(antivoter|voter|spins|trees|colorings)"
-    forbidden = {
-        "raysim_kernels": r"raysim\b(?!_)",
-        "raysim.engine": rf"{models}|raysim\.(graphs|results|running|cli)|raysim_kernels",
-        "raysim.graphs": rf"{models}|raysim\.(engine|results|running|cli)",
-        "raysim.results": rf"{models}|raysim\.(running|cli)",
-        "raysim.running": rf"{models}|raysim\.cli",
-    }
     for name, needed in needs.items():
-        for layer, pattern in forbidden.items():
-            assert not (name.startswith(layer) and [x for x in needed if re.match(pattern, x)]), (
-                name
-            )
+        for other in needed:
+            own, theirs = part_of(name), part_of(other)
+            assert own == theirs or RANKS[theirs] < RANKS[own], f"{name} imports {other}"
+            is_shared = not re.search(MODELS, own) and own != "raysim.__init__"
+            assert not (is_shared and re.search(MODELS, theirs)), f"{name} imports {other}"
+    by_computed_name = {name for name in SOURCES if None in imports(name)}
+    assert by_computed_name == {"raysim", "raysim.core.tasks", "raysim.cli.task_commands"}
+
+
+def test_the_task_that_the_manual_adds_needs_only_its_models_folder():
+    shutil.copytree(Path(raysim.__file__).parent, "raysim")
+    page = (ROOT / "docs" / "extending.md").read_text()
+    for path, code in re.findall(r"```py\n# (raysim/trees/\S+)\n(.*?)```", page, re.DOTALL):
+        with Path(path).open("a") as file:
+            file.write(code)
+    Path("x.toml").write_text('task = "trees.height"\ngraph = ["path:5", "star:5"]\ndraws = 9')
+    commands = [
+        "trees height cycle:3 --draws 4000 --seed 1 -o a.nc --plot a.png",
+        "trees height cycle:3 --draws 5000 --seed 2 -o b.nc",
+        "merge a.nc b.nc -o c.nc",
+        "run x.toml",
+    ]
+    script = (
+        f"from raysim.cli import main\nfor x in {commands}: main(x.split(), standalone_mode=False)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    heights = xr.load_dataset("c.nc").height
+    assert len(heights) == 9000 and abs(heights.mean() - 5 / 3) < 4 * heights.std() / 9000**0.5
+    assert xr.load_dataset("x.nc").mean_height.values.tolist() == [4, 1]
 
 
 def test_the_wheel_has_its_presets_and_takes_only_its_own_names(tmp_path):

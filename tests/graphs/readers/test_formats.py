@@ -16,13 +16,14 @@ import openpyxl
 import pytest
 import scipy.io
 from scipy import sparse
+from test_tables import NAMED, labelled_edges, read
 
+from fixtures import DATA
 from raysim import InputError, load_graph
 from raysim.graphs.files import count_graphs
-from test_graph_files import NAMED, labelled_edges, read
 
 pytestmark = pytest.mark.smoke
-FILES = Path(__file__).parent / "data" / "graph-files"
+FILES = DATA / "graph-files"
 CSV = "source,target\n" + "".join(f"{u},{v}\n" for u, v in sorted(NAMED))
 COUNTS = {
     "blank_line.net": (4, 5),

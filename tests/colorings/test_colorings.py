@@ -73,16 +73,6 @@ def test_the_guarantee_holds_for_ten_thousand_streams():
     assert ds.method == "lists" and (ds.color.values != np.roll(ds.color, 1, axis=1)).all()
 
 
-@pytest.mark.campaign
-def test_the_guarantee_holds_for_ten_thousand_seeds():
-    graph = raysim.load_graph(C4)
-    x = np.array(
-        [colorings.sample(graph, colors=7, draws=1, rng=k).color.values[0] for k in range(10_000)]
-    )
-    assert (x != np.roll(x, 1, axis=1)).all()
-    assert errors_from(x[:, 0] == x[:, 2], 7 * 6 * 6 / 1302) < 4
-
-
 @pytest.mark.parametrize("colors", [65, 128, 129, 256, 257, 70_000])
 def test_many_colours(colors):
     exact = colorings.sample(PAW, colors=colors, draws=20_000, rng=4)

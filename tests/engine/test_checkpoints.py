@@ -9,6 +9,7 @@ import xarray as xr
 from hypothesis import given, settings, strategies
 
 import raysim
+from fixtures import DATA
 from raysim.core.errors import Interrupted
 from raysim.core.tasks import declaration_of
 from raysim.engine import draws, ledger
@@ -20,7 +21,7 @@ from raysim.engine.migrations import recover_batch
 from raysim.engine.row_stores import Journal
 from raysim.spins.estimation.error_bars import ErrorBars
 
-FORMAT_1 = Path(__file__).parent / "data" / "format-1"
+FORMAT_1 = DATA / "format-1"
 CORRECTED = {
     "estimate": "variance|mean|stein_tv_bound|stein_gain",
     "tails": "log_probability|is_exact|is_backward",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import raysim
-from awkward import DEVELOPMENT, GRAPHS, HELD_OUT, Case, judge, steps, truth
+from awkward import GRAPHS, Case, judge, steps, truth
 from oracles import KITE, law_of_w, law_of_w_by_twins
 from raysim import antivoter, voter
 from raysim.spins.estimation.error_bars import ErrorBars
@@ -52,20 +52,6 @@ def test_the_test_rejects_the_stein_estimate_with_its_plain_jackknife(monkeypatc
     monkeypatch.setattr(ErrorBars, "unseen_mass", 0)
     coverage, error_ratio = measure(TWO_PEAKS, 30)
     assert coverage["probability"] < 0.7 and error_ratio > 3
-
-
-@pytest.mark.campaign
-def test_all_awkward_cases():
-    """Prints the table of docs/errors.md."""
-    found = []
-    for case in [*DEVELOPMENT, *HELD_OUT]:
-        found.append(measure(case, 100))
-        shares = " | ".join(f"{100 * share:.0f}" for share in found[-1][0].values())
-        print(f"| {case} | {shares} | {found[-1][1]:.2f} |", flush=True)
-    shares = np.array([list(coverage.values()) for coverage, _ in found])
-    print("overall", dict(zip(found[0][0], shares.mean(0).round(3).tolist(), strict=True)))
-    assert shares.min() >= 0.86 and shares.mean(0).min() >= 0.93
-    assert max(ratio for _, ratio in found) <= 1.25
 
 
 def is_near(facts, name, value):

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from fixtures import DATA
 from raysim import InputError, load_graph, trees
 
-TYPED = Path(__file__).parent / "data" / "typed"
+TYPED = DATA / "typed"
 PAW = {(1, 2), (1, 3), (2, 3), (3, 4)}
 NAMED = {("a", "b"), ("a", "c"), ("b", "c"), ("c", "d")}
 GML_NODES = "".join(f" node [ id {k} ]\n" for k in range(1, 5))

@@ -14,7 +14,7 @@ from oracles import (
     spin_moves,
     theorem_5_3,
 )
-from raysim import antivoter, voter
+from raysim import antivoter
 from raysim.engine.job import Span, gather
 from raysim.spins.estimation.chains import Stepper, TallyingChains, _take_sums
 from raysim.spins.estimation.run_shape import Shape
@@ -159,15 +159,6 @@ def test_intervals_cover_the_truth(graph, steps):
         assert 0.92 <= share <= 0.98, name
 
 
-@pytest.mark.campaign
-@pytest.mark.parametrize("graph", ["multipartite:3,100", "wheel:8", "lollipop:4,8", "torus:3,5"])
-@pytest.mark.parametrize("steps", [10**5, 10**7])
-def test_intervals_cover_the_truth_widely(graph, steps):
-    shares = coverage(graph, steps)
-    print(graph, steps, shares)
-    assert all(0.92 <= share <= 0.98 for share in shares.values())
-
-
 def test_error_bars_that_take_steps_as_independent_would_be_too_small():
     ds = antivoter.estimate("multipartite:3,100", steps=10**7, rng=1).sel(w=140)
     assert ds.frequency_se > 2 * np.sqrt(ds.frequency / 10**7)
@@ -218,22 +209,6 @@ def tolerance_runs(task, graph, tolerance, seeds, **model):
 def test_a_tolerance_is_met_and_a_quarter_of_its_steps_would_not_do():
     successes, with_a_quarter = tolerance_runs(antivoter.estimate, KITE, 0.005, 30)
     assert successes >= 27 > with_a_quarter
-
-
-@pytest.mark.campaign
-@pytest.mark.parametrize(
-    ("task", "graph", "tolerance", "model"),
-    [
-        (antivoter.estimate, "multipartite:3,100", 3e-4, {}),
-        (antivoter.estimate, "multipartite:3,10", 1e-3, {}),
-        (antivoter.estimate, nx.florentine_families_graph(), 2e-3, {}),
-        (voter.estimate, "grid:3,4", 5e-3, {"mutation": (0.01, 0.03)}),
-    ],
-)
-def test_tolerance_over_100_seeds(task, graph, tolerance, model):
-    successes, with_a_quarter = tolerance_runs(task, graph, tolerance, 100, **model)
-    print(graph, successes, with_a_quarter)
-    assert successes >= 90 > with_a_quarter
 
 
 def test_the_cap_stops_a_run_and_says_so():

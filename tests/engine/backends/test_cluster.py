@@ -10,7 +10,7 @@ import pytest
 
 import raysim
 from clusters import ADDRESS, HEAD, OTHER, two_nodes
-from launching import actors, same_data, saved_work, seeds, wait_for
+from launching import actors, same_data, saved_work, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LONG = "antivoter estimate multipartite:3,100 --steps 1e10 --no-exact --seed 1"
@@ -55,11 +55,8 @@ def draws_reference():
 
 @pytest.mark.parametrize(
     ("words", "reference"),
-    [
-        ("antivoter sample torus:33,33 --draws 80000 --seed 2", draws_reference),
-        pytest.param(LONG, long_reference, marks=pytest.mark.campaign),
-    ],
-    ids=["sample", "estimate"],
+    [("antivoter sample torus:33,33 --draws 80000 --seed 2", draws_reference)],
+    ids=["sample"],
 )
 def test_both_nodes_work_and_the_data_are_those_of_one_process(cluster, words, reference):
     cluster.start_other()
@@ -69,7 +66,7 @@ def test_both_nodes_work_and_the_data_are_those_of_one_process(cluster, words, r
     assert same_data("x.nc", reference())
 
 
-@pytest.mark.parametrize("seed", seeds(1, 8))
+@pytest.mark.parametrize("seed", [0])
 def test_a_dead_node_changes_nothing(cluster, seed):
     cluster.start_other()
     reference, run = long_reference(), cluster.launch(f"{LONG} --address {ADDRESS} -o x.nc")

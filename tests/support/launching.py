@@ -9,15 +9,22 @@ import uuid
 from pathlib import Path
 
 import psutil
-import pytest
 import xarray as xr
+from click.testing import CliRunner
 
 import raysim
+from raysim.cli import main
 from raysim.engine.checkpoint import Checkpoint
 
 # The real program, with checkpoints so frequent that a short run has many.
 HASTY = "import raysim.engine.reducer as r; r.SAVE_SECONDS = 0.2; import raysim.__main__"
 MARK = "RAYSIM_TEST_RUN"
+
+
+def run(words, status=0):
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
 
 
 def wait_for(condition, seconds=120):
@@ -94,8 +101,3 @@ def same_data(path, reference):
         return found.equals(reference) and all(
             found[k].dtype == reference[k].dtype for k in found.data_vars
         )
-
-
-def seeds(quick, total):
-    """The first few are in the default run, and the rest in the campaign."""
-    return [pytest.param(k, marks=[pytest.mark.campaign] * (k >= quick)) for k in range(total)]

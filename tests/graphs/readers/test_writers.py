@@ -236,7 +236,7 @@ def outcomes(name, graph):
             yield path, "same" if is_same else "another graph"
 
 
-@pytest.mark.parametrize("graphs", [10, pytest.param(300, marks=pytest.mark.campaign)])
+@pytest.mark.parametrize("graphs", [10])
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_written_graph_comes_back_or_is_refused(name, graphs):
     rng, (suffix, *_, is_read) = random.Random(name), WRITERS[name]

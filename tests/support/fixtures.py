@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import matplotlib
 import pytest
 
 import raysim
 
 matplotlib.use("Agg")
+DATA = Path(__file__).parents[1] / "data"
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,36 @@
+"""The fault tests, with many more seeds."""
+
+import pytest
+
+from engine import test_faults as faults
+from engine.backends import test_cluster as nodes
+
+cluster = nodes.cluster
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_actors_are_killed(seed):
+    faults.test_actors_are_killed(seed)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_launcher_is_killed_and_resumed(seed):
+    faults.test_the_launcher_is_killed_and_resumed(seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_disk_fills(seed):
+    faults.test_the_disk_fills(seed)
+
+
+@pytest.mark.xdist_group("cluster")
+@pytest.mark.parametrize("seed", range(8))
+def test_a_node_dies(cluster, seed):
+    nodes.test_a_dead_node_changes_nothing(cluster, seed)
+
+
+@pytest.mark.xdist_group("cluster")
+def test_a_long_estimate_on_two_nodes(cluster):
+    nodes.test_both_nodes_work_and_the_data_are_those_of_one_process(
+        cluster, nodes.LONG, nodes.long_reference
+    )
