@@ -14,7 +14,7 @@ from launching import same_data
 from raysim.core.tasks import all_declarations
 from raysim.engine.checkpoint import _pack_array, _unpack_array
 from raysim.engine.chunks import Chunk, run_chunk
-from raysim.results.opening import as_result, task_of
+from raysim.results.checking import as_result, task_of
 
 
 def test_every_simulation_is_listed_here():

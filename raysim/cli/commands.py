@@ -111,7 +111,7 @@ def show(result: str, as_json: bool) -> None:
 def plot(result: str, output: str | None, kind: str | None, force: bool | None) -> None:
     """Save the figures of a result file."""
     from raysim.plotting.plot import save_figures
-    from raysim.results.opening import as_result
+    from raysim.results.checking import as_result
 
     opened = as_result(result)
     save_figures(opened, Path(output or Path(result).with_suffix(".png")), kind, bool(force))

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from raysim.core.errors import InputError
+from raysim.core.file_names import as_path, result_path
 from raysim.core.parameters import Kind, Parameters, choice, count, file, flag, text
-from raysim.core.paths import as_path, result_path
 
 MAX_WORKERS = 100_000
 _REPEATS = "How to join different weights on a pair that is listed both ways."

@@ -12,7 +12,7 @@ import numpy as np
 from raysim.core.errors import InputError
 from raysim.core.limits import require_graph_size
 from raysim.core.messages import note
-from raysim.graphs.headers import NOT_AN_END, bare, direction_column, named_column, named_ends
+from raysim.graphs.column_names import NOT_AN_END, bare, direction_column, named_column, named_ends
 from raysim.graphs.simplify import EdgeList
 from raysim_kernels import Array
 

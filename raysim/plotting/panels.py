@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.messages import printable
-from raysim.plotting.colours import BLUE, GREEN, ORANGE, PURPLE, RED
+from raysim.plotting.palette import BLUE, GREEN, ORANGE, PURPLE, RED
 from raysim.results.statistics import Z_95, Moments, blocks
 
 Axes: TypeAlias = Any

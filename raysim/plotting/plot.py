@@ -8,14 +8,14 @@ from typing import Any
 import xarray as xr
 
 from raysim.core.errors import InputError, unknown
+from raysim.core.file_names import PathLike
 from raysim.core.locks import library_lock
 from raysim.core.messages import note
-from raysim.core.paths import PathLike
 from raysim.core.tasks import Declaration, declaration_of
 from raysim.plotting.panels import Panels, new_figure
 from raysim.plotting.sweeps import sweep_panel
+from raysim.results.checking import as_result, task_of
 from raysim.results.netcdf import Result
-from raysim.results.opening import as_result, task_of
 from raysim.results.output_files import require_free
 
 FORMATS = (".png", ".svg", ".pdf")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from raysim.plotting.colours import BLUE, COLOURS
+from raysim.plotting.palette import BLUE, COLOURS
 from raysim.plotting.panels import MARKERS, Axes, dress, plain
 from raysim.results.netcdf import cases_of
 from raysim.results.statistics import Z_95

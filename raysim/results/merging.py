@@ -9,18 +9,19 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.errors import InputError
+from raysim.core.file_names import PathLike, result_path
 from raysim.core.limits import require_disk, require_memory
 from raysim.core.parameters import Kind
-from raysim.core.paths import PathLike, result_path
 from raysim.core.tasks import declaration_of
 from raysim.engine.job import Column, Rows
 from raysim.engine.row_stores import MemoryStore
+from raysim.results.attributes import parameter_attributes, provenance
+from raysim.results.checking import as_result, task_of
 from raysim.results.netcdf import Result, open_result, write_group
-from raysim.results.opening import as_result, task_of
 from raysim.results.output_files import Output, require_free
 from raysim.results.selections import labels_along, require_variables
 from raysim.results.statistics import BLOCK_BYTES
-from raysim.results.variables import column_variables, parameter_attributes, provenance
+from raysim.results.variables import column_variables
 
 
 def _have_same_labels(run: xr.Dataset, other: xr.Dataset) -> bool:

@@ -12,7 +12,7 @@ from raysim.core.errors import InputError, RunError
 from raysim.core.locks import library_lock
 from raysim.engine.checkpoint import checkpoint_folder
 from raysim.engine.job import Column, Rows
-from raysim.results.variables import SCHEMA_VERSION
+from raysim.results.attributes import SCHEMA_VERSION
 
 Result: TypeAlias = xr.Dataset | xr.DataTree  # a sweep is a tree, with one child per case
 LOAD_BYTES = 2**27  # a larger result stays on disk until its values are asked for

@@ -7,11 +7,11 @@ from typing import Any
 
 import xarray as xr
 
+from raysim.core.file_names import PathLike
 from raysim.core.messages import printable
 from raysim.core.parameters import MAX_COUNT
-from raysim.core.paths import PathLike
+from raysim.results.checking import as_result, task_of
 from raysim.results.netcdf import Result, cases_of
-from raysim.results.opening import as_result, task_of
 from raysim.results.summary_facts import number_text, table_text, with_error
 
 SWEEP_COLUMNS = 4  # of facts, in the text; the file has them all
@@ -38,10 +38,8 @@ def summary(result: Result | PathLike) -> dict[str, Any]:
     for fact in found.facts:
         values[fact.name] = fact.value
         values |= {} if fact.se is None else {f"{fact.name}_se": fact.se}
-    finite = {
-        k: None if isinstance(x, float) and not math.isfinite(x) else x for k, x in values.items()
-    }
-    return head | finite | {"remarks": found.remarks}
+    values |= {k: None for k, x in values.items() if isinstance(x, float) and not math.isfinite(x)}
+    return head | values | {"remarks": found.remarks}
 
 
 def _paragraphs(texts: list[str]) -> list[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError, unknown
+from raysim.core.file_names import PathLike, as_path
 from raysim.core.options import GraphOptions, Options
 from raysim.core.parameters import Kind
-from raysim.core.paths import PathLike, as_path
 from raysim.core.tasks import declaration_of
 from raysim.results.netcdf import Result
 from raysim.running.sweeps import DESCRIPTIONS, Experiment

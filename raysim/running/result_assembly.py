@@ -10,9 +10,10 @@ import xarray as xr
 from raysim.engine.job import Column
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore, Store
+from raysim.results.attributes import case_attributes, provenance
+from raysim.results.checking import facts_by_case
 from raysim.results.netcdf import Result, case_name, open_file, write_group
-from raysim.results.opening import facts_by_case
-from raysim.results.variables import case_attributes, column_variables, provenance, variable
+from raysim.results.variables import column_variables, variable
 from raysim.running.request import Request
 
 

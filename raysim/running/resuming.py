@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError
+from raysim.core.file_names import PathLike, as_path
 from raysim.core.messages import note, quietly
 from raysim.core.options import RunOptions
 from raysim.core.parameters import parse_flag
-from raysim.core.paths import PathLike, as_path
 from raysim.engine.checkpoint import SUFFIX
 from raysim.engine.signals import Signals
 from raysim.results.netcdf import Result, open_result

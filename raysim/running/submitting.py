@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 from raysim.core.errors import InputError, RunError
 from raysim.core.limits import size_text
 from raysim.core.seeds import seed_from
+from raysim.engine.backends.ray_code_shipping import own_code
 from raysim.engine.backends.ray_connection import require_listener
-from raysim.engine.backends.ray_worker import own_code
 from raysim.running.experiment_files import read_experiment
 from raysim.running.sweeps import Experiment
 

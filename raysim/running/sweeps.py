@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError
+from raysim.core.file_names import as_path
 from raysim.core.options import RunOptions
-from raysim.core.paths import as_path
 from raysim.core.seeds import case_seed, seed_from
 from raysim.core.tasks import Declaration
 from raysim.graphs.files import count_graphs

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from raysim.plotting.colours import BLUE, GREEN, ORANGE, PURPLE
+from raysim.plotting.palette import BLUE, GREEN, ORANGE, PURPLE
 from raysim.plotting.panels import Axes, Panel, Panels, dress, histogram
 from raysim.results.statistics import Z_95, Moments
 from raysim_kernels import Array

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from raysim.methods.coupling_times import time_figures
-from raysim.plotting.colours import BLUE, ORANGE, RED
 from raysim.plotting.graph_drawing import draw_edges, draw_nodes, edge_positions, layout
+from raysim.plotting.palette import BLUE, ORANGE, RED
 from raysim.plotting.panels import Axes, Panels, count_panel, dress, plain
 from raysim.plotting.sweeps import column, family, series
 from raysim.results.statistics import Z_95
@@ -32,13 +32,11 @@ def _edge_values(ds: xr.Dataset) -> xr.DataArray:
 
 
 def draw_edge_map(ds: xr.Dataset, ax: Axes) -> None:
-    edges = edge_positions(ds)
+    edges, values = edge_positions(ds), _edge_values(ds)
     points = layout(ds, edges)
-    lines = draw_edges(
-        ax, points, edges, array=_edge_values(ds).values, cmap="viridis_r", clim=(0, 1)
-    )
+    lines = draw_edges(ax, points, edges, array=values.values, cmap="viridis_r", clim=(0, 1))
     draw_nodes(ax, ds, points, "black")
-    ax.figure.colorbar(lines, ax=ax, label=_edge_values(ds).long_name)
+    ax.figure.colorbar(lines, ax=ax, label=values.long_name)
     dress(ax, "", "", ds.graph)
 
 

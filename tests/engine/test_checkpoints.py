@@ -9,7 +9,7 @@ import xarray as xr
 from hypothesis import given, settings, strategies
 
 import raysim
-from fixtures import DATA
+from own_fixtures import DATA
 from raysim.core.errors import Interrupted
 from raysim.core.tasks import declaration_of
 from raysim.engine import draws, ledger

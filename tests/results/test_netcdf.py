@@ -9,7 +9,7 @@ import xarray as xr
 
 import raysim
 from every_task import NAMED, two
-from fixtures import DATA
+from own_fixtures import DATA
 from raysim import antivoter, trees, voter
 from raysim.results import netcdf
 

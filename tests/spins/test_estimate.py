@@ -18,7 +18,7 @@ from raysim import antivoter
 from raysim.engine.job import Span, gather
 from raysim.spins.estimation.chains import Stepper, TallyingChains, _take_sums
 from raysim.spins.estimation.run_shape import Shape
-from raysim.spins.estimation.smoothing import stein_law
+from raysim.spins.estimation.stein_and_smoothed import stein_law
 from raysim.spins.rule import Antivoter, Voter
 
 

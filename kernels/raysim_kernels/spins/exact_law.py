@@ -42,7 +42,9 @@ def _normalise(law: Array, up: Array, down: Array) -> tuple[float, float]:
 
 
 @kernel
-def sweep(starts: Array, up: Moves, down: Moves, law: Array, rise: Array, fall: Array) -> None:
+def improve_law(
+    starts: Array, up: Moves, down: Moves, law: Array, rise: Array, fall: Array
+) -> None:
     """Improve `law` by one pass up the levels and one down.
 
     In balance a state's outflow equals its inflow, and as much flows into a level from each

@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 
 from raysim.colorings.figures import draw_times_by_colours
+from raysim.colorings.first_colouring import REFERENCE, start_colouring
 from raysim.colorings.parameters import Couple
-from raysim.colorings.starts import REFERENCE, start_colouring
 from raysim.core.seeds import Stream, stream_key
 from raysim.core.tasks import Plan
 from raysim.graphs.graph import Graph

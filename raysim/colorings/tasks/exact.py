@@ -6,14 +6,15 @@ import xarray as xr
 
 from raysim.colorings.enumeration import count_colourings, list_colourings
 from raysim.colorings.figures import colouring_figures
+from raysim.colorings.first_colouring import colour_type, colouring_dataset
 from raysim.colorings.parameters import WithColors
-from raysim.colorings.starts import colour_type, colouring_dataset
 from raysim.core.errors import InputError
 from raysim.core.tasks import Plan, Task
 from raysim.graphs.graph import Graph
+from raysim.results.attributes import attribute
 from raysim.results.selections import Variables
 from raysim.results.summary_facts import Fact, Summary
-from raysim.results.variables import attribute, scalar, variable
+from raysim.results.variables import scalar, variable
 
 MAX_WORK = 5 * 10**6
 MAX_LISTED_ENTRIES = 5 * 10**6

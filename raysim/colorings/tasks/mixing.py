@@ -7,9 +7,9 @@ import numpy as np
 
 from raysim.colorings.enumeration import count_colourings
 from raysim.colorings.ergodicity import degeneracy, is_known_ergodic
+from raysim.colorings.first_colouring import QUICK_COUNT_WORK, start_colouring
 from raysim.colorings.one_step_laws import glauber_step
 from raysim.colorings.parameters import Mixing
-from raysim.colorings.starts import QUICK_COUNT_WORK, start_colouring
 from raysim.colorings.tasks.couple import ColouringPairs, default_max_steps, natural_time
 from raysim.colorings.tasks.sample import sure_sampler
 from raysim.core.errors import InputError

@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from raysim.colorings.figures import colouring_figures
+from raysim.colorings.first_colouring import colour_column, colouring_dataset, require_colourable
 from raysim.colorings.parameters import Sample
-from raysim.colorings.starts import colour_column, colouring_dataset, require_colourable
 from raysim.core.errors import InputError, RunError
 from raysim.core.messages import note
 from raysim.core.parameters import MAX_COUNT

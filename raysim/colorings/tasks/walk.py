@@ -8,8 +8,8 @@ import xarray as xr
 
 from raysim.colorings.ergodicity import is_known_ergodic
 from raysim.colorings.figures import colouring_figures
+from raysim.colorings.first_colouring import colour_column, colouring_dataset, start_colouring
 from raysim.colorings.parameters import Walk
-from raysim.colorings.starts import colour_column, colouring_dataset, start_colouring
 from raysim.core.errors import InputError
 from raysim.core.seeds import Stream, stream_key
 from raysim.core.tasks import Plan, Task

@@ -16,7 +16,7 @@ from ray.exceptions import RayError
 from raysim.core.errors import RunError
 from raysim.core.limits import require_memory
 from raysim.core.messages import note
-from raysim.engine.backends.ray_worker import own_code, worker_class
+from raysim.engine.backends.ray_code_shipping import own_code, worker_class
 from raysim.engine.chunks import Chunk, Failure, Outcome
 from raysim.engine.job import Replica
 from raysim.engine.reducer import ATTEMPTS

@@ -5,7 +5,7 @@ import numpy as np
 from raysim.core.errors import InputError
 from raysim.core.limits import declared_nodes
 from raysim.graphs.readers.cells import parse_weights
-from raysim.graphs.readers.declared import COUNT
+from raysim.graphs.readers.node_lists import COUNT
 from raysim.graphs.readers.source import Source, at_line
 from raysim.graphs.simplify import EdgeList
 

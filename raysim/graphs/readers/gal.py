@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain
 
 from raysim.core.errors import InputError
-from raysim.graphs.readers.declared import COUNT
 from raysim.graphs.readers.neighbours import from_neighbours
+from raysim.graphs.readers.node_lists import COUNT
 from raysim.graphs.readers.source import Source, at_line
 from raysim.graphs.simplify import EdgeList
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
-from raysim.graphs.readers import declared
+from raysim.graphs.readers import node_lists
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList
 from raysim_kernels import Array
@@ -41,12 +41,12 @@ def _edge_attributes(graph: Element, edges: list[Element], weight: str) -> Itera
 def _weights(source: Source, graph: Element, edges: list[Element], weight: str) -> Array | None:
     attributes = list(_edge_attributes(graph, edges, weight))
     if weight == "weight":
-        declared.note_default_weights(source, sum(weight not in edge for edge in attributes))
+        node_lists.note_default_weights(source, sum(weight not in edge for edge in attributes))
     return weights_named(weight, [{"weight": "1"} | edge for edge in attributes])
 
 
 def read_gexf(source: Source, weight: str | None) -> EdgeList:
-    graphs = declared.parse_xml(source, "gexf", "GEXF").findall("graph")
+    graphs = node_lists.parse_xml(source, "gexf", "GEXF").findall("graph")
     if len(graphs) != 1:
         raise InputError(f"it has {len(graphs)} <graph> elements, and GEXF has one")
     graph = graphs[0]
@@ -54,14 +54,14 @@ def read_gexf(source: Source, weight: str | None) -> EdgeList:
     for kind in "node", "edge":
         for group in graph.findall(f"{kind}s"):
             if group.find(f"{kind}/{kind}s") is None:
-                declared.check_count(group.get("count"), len(group.findall(kind)), f"{kind}s")
+                node_lists.check_count(group.get("count"), len(group.findall(kind)), f"{kind}s")
     if graph.get("mode") == "dynamic":
         source.note("it changes with time; every node and edge that it ever has is read")
-    ids = [declared.required(node, "id") for node in nodes]
-    u, v = declared.positions(
-        ids, ((declared.required(x, "source"), declared.required(x, "target")) for x in edges)
+    ids = [node_lists.required(node, "id") for node in nodes]
+    u, v = node_lists.positions(
+        ids, ((node_lists.required(x, "source"), node_lists.required(x, "target")) for x in edges)
     )
-    labels = declared.telling_labels([node.get("label", "") for node in nodes], ids)
+    labels = node_lists.telling_labels([node.get("label", "") for node in nodes], ids)
     default = graph.get("defaultedgetype", "undirected")
     directed = np.array([edge.get("type", default).lower() == "directed" for edge in edges], bool)
     weights = _weights(source, graph, edges, weight) if weight else None

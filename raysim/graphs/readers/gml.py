@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
 from raysim.graphs.readers.cells import NUMBER
-from raysim.graphs.readers.declared import positions, telling_labels, unescaped
+from raysim.graphs.readers.node_lists import positions, telling_labels, unescaped
 from raysim.graphs.readers.source import Reader, Source, at_line
 from raysim.graphs.simplify import EdgeList
 

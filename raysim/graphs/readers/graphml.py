@@ -7,7 +7,7 @@ import numpy as np
 
 from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
-from raysim.graphs.readers import declared
+from raysim.graphs.readers import node_lists
 from raysim.graphs.readers.source import Reader, Source
 from raysim.graphs.simplify import EdgeList
 
@@ -30,12 +30,12 @@ def _read(source: Source, root: Element, graph: Element, weight: str | None) -> 
     if graph.find(".//graph") is not None:
         raise InputError("it has graphs nested in nodes, which raysim can't read; ungroup them")
     nodes, edges = graph.findall("node"), graph.findall("edge")
-    declared.check_count(graph.get("parse.nodes"), len(nodes), "nodes")
-    declared.check_count(graph.get("parse.edges"), len(edges), "edges")
+    node_lists.check_count(graph.get("parse.nodes"), len(nodes), "nodes")
+    node_lists.check_count(graph.get("parse.edges"), len(edges), "edges")
     # Nodes and edges may come in any order, and a node's place is where it is first named.
     mentions = {"node": ("id",), "edge": ("source", "target")}
     ids = list(
-        dict.fromkeys(declared.required(x, key) for x in graph for key in mentions.get(x.tag, ()))
+        dict.fromkeys(node_lists.required(x, key) for x in graph for key in mentions.get(x.tag, ()))
     )
     data = dict(zip((x.get("id") for x in nodes), _attributes(root, "node", nodes), strict=True))
     if undeclared := [own for own in ids if own not in data]:
@@ -43,13 +43,13 @@ def _read(source: Source, root: Element, graph: Element, weight: str | None) -> 
     if len(data) < len(nodes):
         source.note(f"{len(nodes) - len(data):,} of its nodes repeat an id, and are merged")
     labels = ([data.get(own, {}).get(key, "") for own in ids] for key in ("name", "id"))
-    u, v = declared.positions(ids, ((edge.get("source"), edge.get("target")) for edge in edges))
+    u, v = node_lists.positions(ids, ((edge.get("source"), edge.get("target")) for edge in edges))
     default = str(graph.get("edgedefault") == "directed")
     directed = np.array([x.get("directed", default).lower() in ("true", "1") for x in edges], bool)
     weights = weights_named(weight, _attributes(root, "edge", edges)) if weight else None
-    return EdgeList(declared.telling_labels(*labels, ids), u, v, weights, directed)
+    return EdgeList(node_lists.telling_labels(*labels, ids), u, v, weights, directed)
 
 
 def graphml_graphs(source: Source) -> list[Reader]:
-    root = declared.parse_xml(source, "graphml", "GraphML")
+    root = node_lists.parse_xml(source, "graphml", "GraphML")
     return [partial(_read, source, root, graph) for graph in root.findall("graph")]

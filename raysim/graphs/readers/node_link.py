@@ -7,7 +7,7 @@ import numpy as np
 
 from raysim.core.errors import InputError
 from raysim.graphs.objects import weights_named
-from raysim.graphs.readers.declared import positions
+from raysim.graphs.readers.node_lists import positions
 from raysim.graphs.readers.source import Source
 from raysim.graphs.simplify import EdgeList
 

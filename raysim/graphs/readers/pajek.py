@@ -9,7 +9,7 @@ import numpy as np
 
 from raysim.core.errors import InputError
 from raysim.core.limits import declared_nodes
-from raysim.graphs.readers import declared
+from raysim.graphs.readers import node_lists
 from raysim.graphs.readers.cells import parse_weights
 from raysim.graphs.readers.source import Reader, Source, at_line
 from raysim.graphs.simplify import EdgeList
@@ -41,7 +41,7 @@ class Link(NamedTuple):
 
 
 def _node(text: str, n: int, number: int, line: str) -> int:
-    if not (declared.COUNT.fullmatch(text) and 1 <= int(text) <= n):
+    if not (node_lists.COUNT.fullmatch(text) and 1 <= int(text) <= n):
         raise at_line(number, line, f"is not Pajek: {text[:20]!r} is not a node of 1..{n}")
     return int(text) - 1
 
@@ -57,7 +57,7 @@ def _names(vertices: Section, n: int) -> list[str]:
             raise at_line(number, line, "repeats a node; is the line *Edges missing above it?")
         seen.add(node)
         if found.lastindex != 1:
-            names[node] = declared.unescaped((found[2] or found[3] or "").replace("\\n", "\n"))
+            names[node] = node_lists.unescaped((found[2] or found[3] or "").replace("\\n", "\n"))
     return names
 
 
@@ -65,7 +65,7 @@ def _matrix_links(section: Section, n: int, first_mode: int) -> Iterator[Link]:
     """A two-mode matrix has a row for each node of the first mode, and columns for the rest."""
     cells = [(number, cell) for number, line in section.lines for cell in line.split()]
     rows, columns = first_mode or n, n - first_mode
-    declared.check_count(str(rows * columns), len(cells), "entries of a matrix")
+    node_lists.check_count(str(rows * columns), len(cells), "entries of a matrix")
     values = parse_weights([cell for _, cell in cells], [number for number, _ in cells])
     for place in np.flatnonzero(values).tolist():
         (number, cell), (u, v) = cells[place], divmod(place, columns)
@@ -75,7 +75,7 @@ def _matrix_links(section: Section, n: int, first_mode: int) -> Iterator[Link]:
 def _listed_links(section: Section, n: int) -> Iterator[Link]:
     is_arc = section.kind.startswith("arcs")
     if section.counts and not section.kind.endswith("list"):
-        declared.check_count(section.counts[0], len(section.lines), section.kind)
+        node_lists.check_count(section.counts[0], len(section.lines), section.kind)
     for number, line in section.lines:
         first, *rest = _RELATION.sub("", line).split()
         u = _node(first, n, number, line)
@@ -107,8 +107,10 @@ def _read(source: Source, network: list[Section], weight: str | None) -> EdgeLis
     weights = None
     if weight:
         weights = parse_weights([x.weight or "1" for x in links], [x.line for x in links])
-        declared.note_default_weights(source, sum(link.weight is None for link in links))
-    labels = declared.telling_labels(_names(vertices, n)) if vertices.lines else np.arange(1, n + 1)
+        node_lists.note_default_weights(source, sum(link.weight is None for link in links))
+    labels = (
+        node_lists.telling_labels(_names(vertices, n)) if vertices.lines else np.arange(1, n + 1)
+    )
     return EdgeList(labels, u, v, weights, is_arc.astype(bool))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from raysim.graphs.headers import CLEAR_NAMES, named_ends
+from raysim.graphs.column_names import CLEAR_NAMES, named_ends
 from raysim.graphs.readers.neighbours import from_neighbours
 from raysim.graphs.readers.source import Source, at_line
 from raysim.graphs.simplify import EdgeList

@@ -10,7 +10,7 @@ import numpy as np
 from raysim.core.seeds import Stream, stream_key
 from raysim.engine.job import Outputs, Rows, Slice, Span, State, named
 from raysim.graphs.graph import Graph
-from raysim.spins.estimation.edge_weights import node_shares, node_strengths
+from raysim.spins.estimation.degree_shares import node_shares, node_strengths
 from raysim.spins.estimation.run_shape import Shape
 from raysim.spins.linear.backward_walks import BackwardWalks
 from raysim.spins.rule import Rule

@@ -15,7 +15,7 @@ import xarray as xr
 
 from raysim.results.statistics import Z_95, freedom_of_shares
 from raysim.spins.distances import total_variation
-from raysim.spins.estimation.smoothing import are_joined, smoothed_law, stein_law
+from raysim.spins.estimation.stein_and_smoothed import are_joined, smoothed_law, stein_law
 from raysim.spins.rule import Rule, rule_of
 from raysim_kernels import Array
 

@@ -7,7 +7,7 @@ import numpy as np
 from raysim.core.errors import RunError
 from raysim.spins.exact_laws.transitions import Transitions
 from raysim_kernels import Array
-from raysim_kernels.spins.exact_law import Moves, sweep
+from raysim_kernels.spins.exact_law import Moves, improve_law
 
 PRECISION = 1e-11  # the change in one sweep, in total variation on any level
 MEMORY = 5  # sweeps that the acceleration combines
@@ -64,7 +64,7 @@ def solve(chain: Transitions, support: range) -> tuple[Array, Array]:
     mean_rise, mean_fall = np.zeros((2, len(support)))
 
     def improve(law: Array) -> Array:
-        sweep(starts, up, down, law, mean_rise, mean_fall)
+        improve_law(starts, up, down, law, mean_rise, mean_fall)
         return law
 
     given_level, sizes = np.zeros(len(chain.level)), np.diff(starts)

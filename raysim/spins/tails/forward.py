@@ -9,7 +9,7 @@ import numpy as np
 from raysim.core.seeds import Stream, stream_key
 from raysim.engine.job import Slice, State
 from raysim.graphs.graph import Graph
-from raysim.spins.estimation.edge_weights import node_shares
+from raysim.spins.estimation.degree_shares import node_shares
 from raysim.spins.linear.backward_walks import BackwardWalks
 from raysim.spins.rule import Rule
 from raysim_kernels import Array

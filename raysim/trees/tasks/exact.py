@@ -20,9 +20,10 @@ from raysim.core.errors import InputError
 from raysim.core.tasks import Plan, Task
 from raysim.engine.job import Outputs
 from raysim.graphs.graph import Graph
+from raysim.results.attributes import attribute
 from raysim.results.selections import Variables
 from raysim.results.summary_facts import Fact, Summary
-from raysim.results.variables import attribute, edge_coordinates, scalar, variable
+from raysim.results.variables import edge_coordinates, scalar, variable
 from raysim.trees.figures import edge_figures
 from raysim.trees.parameters import Exact
 from raysim.trees.tasks.estimate import edge_facts

@@ -18,7 +18,7 @@ import scipy.io
 from scipy import sparse
 from test_tables import NAMED, labelled_edges, read
 
-from fixtures import DATA
+from own_fixtures import DATA
 from raysim import InputError, load_graph
 from raysim.graphs.files import count_graphs
 

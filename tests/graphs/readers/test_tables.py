@@ -9,7 +9,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from fixtures import DATA
+from own_fixtures import DATA
 from raysim import InputError, load_graph, trees
 
 TYPED = DATA / "typed"

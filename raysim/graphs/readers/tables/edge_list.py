@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from raysim.core.errors import InputError
-from raysim.graphs.headers import direction_column
+from raysim.graphs.column_names import direction_column
 from raysim.graphs.readers.cells import distinct_labels, parse_weights
 from raysim.graphs.readers.tables.layout import Layout
 from raysim.graphs.readers.tables.splitting import UNEVEN, Table

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from raysim.core.errors import InputError
-from raysim.graphs.headers import LOOSE_NAMES, NOT_AN_END, bare, named_column, named_ends
+from raysim.graphs.column_names import LOOSE_NAMES, NOT_AN_END, bare, named_column, named_ends
 from raysim.graphs.readers.cells import NUMBER, all_numbers
 from raysim.graphs.readers.source import listing
 from raysim.graphs.readers.tables.splitting import MAX_TITLE_ROWS, Row, Table, column

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from raysim.core.errors import InputError
-from raysim.graphs.headers import CLEAR_NAMES, END_NAMES, named_ends
+from raysim.graphs.column_names import CLEAR_NAMES, END_NAMES, named_ends
 from raysim.graphs.objects import from_matrix
 from raysim.graphs.readers.cells import NUMBER, all_numbers, typed_labels
 from raysim.graphs.readers.source import Source

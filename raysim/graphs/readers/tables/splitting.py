@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raysim.core.errors import InputError
-from raysim.graphs.headers import named_ends
+from raysim.graphs.column_names import named_ends
 from raysim.graphs.readers.cells import all_numbers
 from raysim.graphs.readers.source import Source
 from raysim_kernels import Array

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from raysim.core.errors import InputError
-from raysim.core.paths import PathLike, as_path
+from raysim.core.file_names import PathLike, as_path
 from raysim.core.tasks import Task, declaration_of
 from raysim.results.netcdf import Result, case_name, cases_of, open_result
 from raysim.results.variables import Variable, variable
