@@ -67,7 +67,7 @@ def resumable(
     one_draw: Callable[Concatenate[Draw, Arguments], Progress],
 ) -> Callable[Concatenate[Array, Quota, Arguments], int]:
     """A kernel that takes a key and a quota in place of the `Draw`, and counts finished draws."""
-    # A copy of the loop with its own globals, since numba cannot cache a closure.
+    # A copy of the loop with its own globals, under a name of its own for the cache.
     loop = FunctionType(_make_draws.__code__, globals() | {"_one_draw": inline(one_draw)})
     loop.__name__ = loop.__qualname__ = f"{one_draw.__module__}.{one_draw.__name__}"
     compiled, signature = kernel(loop), inspect.signature(one_draw)
