@@ -1,6 +1,7 @@
 """The `raysim` program, and its commands that belong to no model."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ import click
 from raysim.cli.common import AS_JSON, Program, given, options_of, report
 from raysim.cli.task_commands import model_group
 from raysim.core.messages import printable, quietly
-from raysim.core.options import GraphOptions, Options
+from raysim.core.options import GraphOptions, Options, SweepOptions
 from raysim.core.tasks import MODELS, all_declarations
 from raysim.version import __version__
 
+SWEEPS = options_of(SweepOptions)
 RESUMING = "workers", "address", "force", "quiet"
 ADJUSTABLE = {
     name: options_of(declared.parameters, [name])[0]
@@ -42,9 +44,11 @@ def main() -> None:
     raysim antivoter estimate multipartite:3,100 --steps 1e9 --seed 1 -o m300.nc
     raysim plot m300.nc -o m300.png
     """
+    # A result is never opened while it is written, and many clusters' file systems have no locks.
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 
-@main.command(params=[*options_of(Options), SET, AS_JSON])
+@main.command(params=[*options_of(Options), *SWEEPS, SET, AS_JSON])
 @click.argument("experiment", required=False)
 @click.option("--list", "list_presets", is_flag=True, help="List the presets.")
 def run(
@@ -73,7 +77,7 @@ def run(
     report(found.run(), found.keys["output"], as_json)
 
 
-@main.command(params=[*options_of(Options, RESUMING), *ADJUSTABLE.values(), AS_JSON])
+@main.command(params=[*options_of(Options, RESUMING), *SWEEPS, *ADJUSTABLE.values(), AS_JSON])
 @click.argument("output")
 def resume(output: str, as_json: bool, **options: Any) -> None:
     """Finish an interrupted run.
@@ -141,7 +145,7 @@ def graph(source: str, as_json: bool, **options: Any) -> None:
     click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
 
 
-@main.command(params=[*options_of(Options, ["rng", "workers", "force"]), SET])
+@main.command(params=[*options_of(Options, ["rng", "workers", "force"]), *SWEEPS, SET])
 @click.argument("experiment")
 @click.option(
     "--address",

@@ -47,6 +47,10 @@ class RunOptions(Parameters):
                 raise InputError(f"{target} is an input of this run; write somewhere else")
 
 
+class SweepOptions(Parameters):
+    skip_unsuitable: Annotated[bool, flag("Skip, and list, cases that the task refuses.")] = False
+
+
 class Options(RunOptions, GraphOptions):
     rng: Annotated[Any, Kind(_SEED, "N", lambda name, value: value)] = None
 

@@ -4,7 +4,9 @@ import contextlib
 import hashlib
 import os
 import secrets
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +17,7 @@ from raysim.core.errors import InputError
 from raysim.engine.draws import DrawReplica
 from raysim.engine.job import Job, Span
 from raysim.engine.ledger import Ledger
-from raysim.engine.migrations import from_format_1, recover_batch
+from raysim.engine.migrations import progress_from_format_1, recover_batch, request_from_format_1
 from raysim.engine.row_stores import Journal
 
 FORMAT = 2
@@ -36,6 +38,14 @@ def _unpack_array(code: int, data: bytes) -> Any:
     return np.frombuffer(raw, dtype).reshape(shape).copy()
 
 
+def pack(content: Any) -> bytes:
+    return bytes(msgpack.packb(content, default=_pack_array))
+
+
+def unpack(data: Any) -> Any:
+    return msgpack.unpackb(data, ext_hook=_unpack_array, strict_map_key=False)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a renaming survive a power cut, where the system can."""
     with contextlib.suppress(OSError):
@@ -47,13 +57,14 @@ def sync_folder(folder: Path) -> None:
 
 
 class Checkpoint:
-    """`request` says what was asked; `progress` and the `rows` files say how far it has come."""
+    """`request` says what was asked; the other files say how far it has come."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.run_id = secrets.token_hex(16)
         self._saved: list[tuple[Ledger, Journal]] = []
         self._state_version = 1
+        self._places: dict[int, list[int]] = {}  # of each finished case, in `results`
 
     def exists(self) -> bool:
         return any((self.folder / name).exists() for name in ("request", "progress"))
@@ -63,8 +74,8 @@ class Checkpoint:
         return self.restore(jobs, state_version, lambda number, record: None)
 
     def read_request(self) -> Record:
-        _, self.run_id, request = self._read("request")
-        return dict(request)
+        version, self.run_id, request = self._read("request")
+        return request_from_format_1(request) if version == 1 else dict(request)
 
     def restore(
         self, jobs: Sequence[Job], state_version: int, upgrade: Callable[[int, Record], None]
@@ -76,11 +87,14 @@ class Checkpoint:
             version, run_id, records = self._read("progress")
             if run_id != self.run_id or len(records) != len(jobs):
                 raise self._refusal("progress", "belongs to another run than the request beside it")
-            records = map(from_format_1, records) if version == 1 else records
+            records = map(progress_from_format_1, records) if version == 1 else records
             for number, record in enumerate(records):
                 if record["state_version"] > state_version:
                     raise InputError(f"{self.folder / 'progress'} {TOO_NEW}")
                 upgrade(number, record)
+                if record["result"]:
+                    self._places[number] = record["result"]
+                    self.kept(number)
                 ledgers[number] = self._ledger(jobs[number], journals[number], record)
         self._saved, self._state_version = list(zip(ledgers, journals, strict=True)), state_version
         return ledgers
@@ -93,7 +107,7 @@ class Checkpoint:
             batch = record["batch"] or recover_batch(job.replica, record, journal.spans())
             if batch is None:
                 raise self._refusal("progress", "does not match the draws that were saved")
-            job = job.replica.job(batch)
+            job = replace(job.replica.job(batch), track_bytes=job.track_bytes)
         if (job.tracks, job.stages) != (record["tracks"], record["stages"]):
             raise self._refusal("progress", "splits the work otherwise than this raysim does")
         ledger = Ledger(job, journal, stage=record["stage"], work=record["work"])
@@ -103,7 +117,8 @@ class Checkpoint:
             ledger.outputs[name, number] = values if start is None else Span(start, values)
         return ledger
 
-    def _record(self, ledger: Ledger, journal: Journal) -> Record:
+    def _record(self, number: int) -> Record:
+        ledger, journal = self._saved[number]
         job = ledger.job
         return {
             "state_version": self._state_version,
@@ -111,6 +126,7 @@ class Checkpoint:
             "stages": job.stages,
             "batch": job.replica.batch if isinstance(job.replica, DrawReplica) else None,
             "journal": [journal.length, journal.crc],
+            "result": self._places.get(number),
             "stage": ledger.stage,
             "opened": ledger.opened,
             "running": ledger.running,
@@ -127,17 +143,40 @@ class Checkpoint:
             return  # the last checkpoint is the last good one
         for _, journal in self._saved:
             journal.sync()
-        self._write("progress", [self._record(*saved) for saved in self._saved])
+        if self._places:
+            with (self.folder / "results").open("r+b") as file:
+                os.fsync(file.fileno())
+        self._write("progress", list(map(self._record, range(len(self._saved)))))
 
-    def require_complete(self) -> None:
-        """Once the work has ended: no draw may be missing from the result, or be in it twice."""
-        for _, journal in self._saved:
-            if not journal.has_every_row_once():
-                raise self._refusal(journal.path.name, "has draws missing or repeated")
+    def keep(self, number: int, result: Record, has_rows: bool) -> None:
+        """A finished case's result takes the place of its outputs, and perhaps of its rows."""
+        (ledger, journal), data = self._saved[number], pack(result)
+        with (self.folder / "results").open("ab") as file:
+            place = [file.tell(), len(data), zlib.crc32(data)]
+            file.write(data)
+        self._places[number], ledger.outputs, ledger.waiting = place, {}, {}
+        if has_rows:
+            journal.length = journal.crc = 0
+
+    def kept(self, number: int) -> Record | None:
+        if number not in self._places:
+            return None
+        (start, length, crc), data = self._places[number], b""
+        with contextlib.suppress(FileNotFoundError), (self.folder / "results").open("rb") as file:
+            file.seek(start)
+            data = file.read(length)
+        if zlib.crc32(data) != crc:
+            raise self._refusal("results", "is damaged or missing")
+        return dict(unpack(data))
+
+    def require_complete(self, number: int) -> None:
+        """Once a job has ended: no draw may be missing from the result, or be in it twice."""
+        if not (journal := self._saved[number][1]).has_every_row_once():
+            raise self._refusal(journal.path.name, "has draws missing or repeated")
 
     def discard(self) -> None:
         """In this order, whatever a crash leaves is a good checkpoint or none."""
-        for pattern in ("progress*", "request*", "rows-*"):
+        for pattern in ("progress*", "request*", "rows-*", "results"):
             for path in self.folder.glob(pattern):
                 path.unlink()
 
@@ -148,7 +187,7 @@ class Checkpoint:
         )
 
     def _write(self, name: str, content: Any) -> None:
-        payload = msgpack.packb([FORMAT, self.run_id, content], default=_pack_array)
+        payload = pack([FORMAT, self.run_id, content])
         draft = self.folder / f"{name}.draft"
         with draft.open("wb") as file:
             file.write(hashlib.sha256(payload).digest())
@@ -163,7 +202,7 @@ class Checkpoint:
         data = memoryview(path.read_bytes() if path.is_file() else b"")
         if hashlib.sha256(data[32:]).digest() != data[:32]:
             raise self._refusal(name, "is damaged or missing")
-        version, *rest = msgpack.unpackb(data[32:], ext_hook=_unpack_array, strict_map_key=False)
+        version, *rest = unpack(data[32:])
         if version > FORMAT:
             raise InputError(f"{path} {TOO_NEW}")
         return version, rest[0], rest[1]

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from raysim.core.errors import RunError
-from raysim.engine.job import Outputs, Replica, Rows, State, gather
-
-CHUNK_BYTES = 8 * 2**20
+from raysim.engine.job import CHUNK_BYTES, Outputs, Replica, Rows, State, gather
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from raysim.engine.chunks import CHUNK_BYTES
-from raysim.engine.job import Column, Job, Outputs, Rows, Slice, State
+from raysim.engine.job import CHUNK_BYTES, Column, Job, Outputs, Rows, Slice, State
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from raysim_kernels import Array
 
+CHUNK_BYTES = 8 * 2**20  # of rows
 State: TypeAlias = dict[str, Array]  # the keys are part of the checkpoint format
 
 
@@ -114,3 +115,11 @@ class Job:
     # All tracks end a stage before any begins the next, and `enough` may then end the job.
     stages: int = 1
     enough: Callable[[Outputs], bool] = lambda outputs: False
+    track_bytes: int = 0  # of a track's state and its room to work
+    is_sliced: bool = True  # or else a track is one computation, which cannot pause
+
+    @property
+    def worker_bytes(self) -> int:
+        """For the tracks that a worker has going in turn, their copies, and its chunks' rows."""
+        rows = min(sum(column.bytes for column in self.columns.values()), CHUNK_BYTES)
+        return self.track_bytes * (6 if self.is_sliced else 1) + 4 * rows

@@ -1,4 +1,4 @@
-"""Bringing the progress of a checkpoint in format 1 to format 2.
+"""Bringing a checkpoint in format 1 to format 2.
 
 What only one task can interpret is left to that task's `state_upgrades`.
 """
@@ -11,7 +11,12 @@ import numpy as np
 from raysim.engine.draws import DrawReplica
 
 
-def from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
+def request_from_format_1(request: dict[str, Any]) -> dict[str, Any]:
+    cases = [[*case, number] for number, case in enumerate(request["cases"])]
+    return request | {"cases": cases, "skip_unsuitable": False, "skipped": []}
+
+
+def progress_from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
     ledger = entry["ledger"]
     for state in *ledger["running"].values(), *ledger["waiting"].values():
         for name in [name for name in state if name.endswith("counters")]:
@@ -21,6 +26,7 @@ def from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
         "tracks": entry["shape"][0],
         "stages": entry["shape"][1],
         "batch": None,
+        "result": None,
         "journal": entry["journal"],
         "outputs": [["", number, *span] for number, span in ledger["totals"].items()],
     }

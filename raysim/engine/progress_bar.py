@@ -1,8 +1,10 @@
 """The progress bar, shown only on a terminal or in a notebook."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -15,11 +17,17 @@ DELAY_SECONDS = 0.3  # a job that ends sooner needs no bar
 REDRAW_SECONDS = 0.2
 
 
+@lru_cache(maxsize=1)
+def _console(stream: object) -> Console:
+    """One for each stderr that there has been, since making one takes longer than a small job."""
+    return Console(stderr=True)
+
+
 @contextmanager
 def progress_bar(done: int, total: int, unit: str) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the work done so far."""
-    console = Console(stderr=True)
-    if is_quiet() or not (console.is_terminal or console.is_jupyter):
+    console = None if is_quiet() else _console(sys.stderr)
+    if not (console and (console.is_terminal or console.is_jupyter)):
         yield lambda work: None
         return
 

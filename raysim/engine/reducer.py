@@ -27,6 +27,9 @@ class Backend(Protocol):
 
     def submit(self, chunk: Chunk) -> None: ...
 
+    def forget(self, case: int) -> None:
+        """No more of its chunks will come."""
+
     def collect(self, tracks_left: int) -> Iterable[tuple[Chunk, Outcome | Failure | None]]:
         """Wait briefly for results. None means that the chunk was lost before it began."""
 
@@ -38,12 +41,13 @@ class Reducer:
         signals: Signals,
         save: Callable[[], None],
         show: Callable[[int], None],
+        on_finish: Callable[[int], None],
     ) -> None:
         self.ledgers, self._signals, self._save, self._show = ledgers, signals, save, show
         self._ready = deque(
             (case, track) for case, ledger in enumerate(ledgers) for track in ledger.running
         )
-        self._in_flight = 0
+        self._in_flight, self._on_finish = 0, on_finish
         self._unopened = sum(ledger.unopened for ledger in ledgers)
         self._next_case = 0
         self._failures: Counter[tuple[int, int]] = Counter()
@@ -56,10 +60,11 @@ class Reducer:
 
     def drive(self, backend: Backend, until: Callable[[], bool] = lambda: False) -> None:
         """Run to the end, or until told to stop with nothing in flight."""
-        while self.tracks_left and (self._in_flight or not until()):
+        is_leaving = False
+        while self.tracks_left and (self._in_flight or not is_leaving):
             with self._signals.held():
                 self._open_tracks(4 * backend.size)
-            while self._ready and backend.has_room():
+            while self._ready and backend.has_room() and not is_leaving:
                 case, track = self._ready.popleft()
                 ledger = self.ledgers[case]
                 backend.submit(Chunk(case, track, ledger.stage, ledger.running[track]))
@@ -67,11 +72,15 @@ class Reducer:
             for chunk, result in backend.collect(self.tracks_left):
                 with self._signals.held():
                     self._take(chunk, result)
+                if self.ledgers[chunk.case].finished:
+                    backend.forget(chunk.case)
+                    self._on_finish(chunk.case)
+            is_leaving = is_leaving or until()
             self._show(self.work)
             if time.monotonic() - self._saved_at > SAVE_SECONDS:
-                self._saved_at = time.monotonic()
                 with self._signals.held():
                     self._save()
+                self._saved_at = time.monotonic()
 
     def _open_tracks(self, window: int) -> None:
         """Keep a window of tracks going in turn. The last few join it, so that all end together."""

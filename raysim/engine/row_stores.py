@@ -4,7 +4,7 @@ import math
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -23,6 +23,9 @@ class Store(Protocol):
     def blocks(self) -> Iterator[Rows]:
         """Every row once, in any order."""
 
+    def load(self, names: Sequence[str]) -> dict[str, Array]:
+        """These columns, whole."""
+
 
 class MemoryStore:
     def __init__(self, columns: dict[str, Column]) -> None:
@@ -35,6 +38,9 @@ class MemoryStore:
     def blocks(self) -> Iterator[Rows]:
         if self.arrays:
             yield Rows(0, self.arrays)
+
+    def load(self, names: Sequence[str]) -> dict[str, Array]:
+        return {name: self.arrays[name] for name in names}
 
 
 def _encode(array: Array, column: Column) -> Array:
@@ -78,6 +84,12 @@ class Journal:
                 crc = zlib.crc32(part, crc)
             length = file.tell()
         self.length, self.crc = length, crc
+
+    def load(self, names: Sequence[str]) -> dict[str, Array]:
+        store = MemoryStore({name: self.columns[name] for name in names})
+        for rows in self.blocks() if names else ():
+            store.append(rows)
+        return store.arrays
 
     def sync(self) -> None:
         if self._synced < self.length:

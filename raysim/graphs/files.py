@@ -3,6 +3,8 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 
 from raysim.core.errors import InputError, unknown
@@ -49,6 +51,19 @@ def _graphs(path: Path, format: str | None) -> list[tuple[str, Reader]]:
     return graphs
 
 
+_parsed = ContextVar("parsed", default=_graphs)
+
+
+@contextmanager
+def parsing_files_once() -> Iterator[None]:
+    """For reading the graphs of a catalogue one after another."""
+    token = _parsed.set(lru_cache(maxsize=1)(_graphs))
+    try:
+        yield
+    finally:
+        _parsed.reset(token)
+
+
 def count_graphs(path: Path, format: str | None) -> int:
     with quietly(True):
         return len(_graphs(path, format))
@@ -56,7 +71,7 @@ def count_graphs(path: Path, format: str | None) -> int:
 
 @_without_collection()
 def read_file(path: Path, format: str | None, index: int | None, weight: str | None) -> EdgeList:
-    graphs = _graphs(path, format)
+    graphs = _parsed.get()(path, format)
     if (index is None and len(graphs) > 1) or (index or 0) >= len(graphs):
         members = listing([f"{k}: {member}" for k, (member, _) in enumerate(graphs) if member])
         raise InputError(

@@ -149,6 +149,15 @@ class Graph:
 
     def topology(self, explicit: bool = False) -> Topology:
         """The form that kernels walk on. With `explicit`, its entries are the adjacency's."""
+        return (
+            self._topology(True) if explicit and self.classes is not None else self._usual_topology
+        )
+
+    @cached_property
+    def _usual_topology(self) -> Topology:
+        return self._topology(False)
+
+    def _topology(self, explicit: bool) -> Topology:
         regular = self.is_regular and self.max_degree > 0
         degree = np.uint64(self.max_degree) if regular else self.degrees.astype(np.uint32)
         if self.classes is not None and not explicit:

@@ -55,9 +55,9 @@ def sweep_panel(name: str) -> Callable[[xr.DataTree, Any], None]:
         x = root[swept[0]].values
         if len(swept) > 1 or x.dtype.kind not in "if":
             x = root.case.values
-            ticks = x[:: -(-len(x) // 30)]
+            ticks = range(0, len(x), -(-len(x) // 30))
             labels = [plain(", ".join(str(root[key].values[k]) for key in swept)) for k in ticks]
-            ax.set_xticks(ticks, labels, rotation=45, ha="right", fontsize="small")
+            ax.set_xticks(x[ticks], labels, rotation=45, ha="right", fontsize="small")
         elif x.min() > 0 and x.max() > 50 * x.min():
             ax.set_xscale("log")
         legend = None if errors is None else "with 95% intervals"

@@ -9,7 +9,8 @@ import xarray as xr
 from raysim.core.errors import InputError
 from raysim.core.file_names import PathLike, as_path
 from raysim.core.tasks import Task, declaration_of
-from raysim.results.netcdf import Result, case_name, cases_of, open_result
+from raysim.results.netcdf import Result, case_name, cases_of, open_result, sweep_of
+from raysim.results.summary_facts import Summary
 from raysim.results.variables import Variable, variable
 from raysim.version import __version__
 
@@ -43,16 +44,16 @@ def _current_sweep(tree: xr.DataTree) -> xr.DataTree:
         raise InputError("this needs the whole sweep, and some of its cases are missing")
     cases = [_current(case) for case in cases_of(tree)]
     if root.attrs["raysim_version"] != __version__:
-        root = root.assign(facts_by_case(cases, root.coords))
-    children = {case_name(number): x for number, x in zip(root.case.values, cases, strict=True)}
-    return xr.DataTree.from_dict({"/": root} | children)
+        summaries = [task_of(case).summarise(case) for case in cases]
+        root = root.assign(facts_by_case(summaries, root.coords))
+    return sweep_of(root, cases)
 
 
-def facts_by_case(cases: Sequence[xr.Dataset], taken: Container[Hashable]) -> dict[str, Variable]:
+def facts_by_case(cases: Sequence[Summary], taken: Container[Hashable]) -> dict[str, Variable]:
     """Each number in the cases' summaries, but for those whose names are taken."""
     found: dict[str, Variable] = {}
     for number, case in enumerate(cases):
-        for fact in task_of(case).summarise(case).facts:
+        for fact in case.facts:
             errors = [(f"{fact.name}_se", f"standard error of the {fact.label}", fact.se)]
             for name, label, value in [(fact.name, fact.label, fact.value), *errors]:
                 if isinstance(value, int | float) and name not in taken:

@@ -17,7 +17,7 @@ from raysim.engine.job import Column, Rows
 from raysim.engine.row_stores import MemoryStore
 from raysim.results.attributes import parameter_attributes, provenance
 from raysim.results.checking import as_result, task_of
-from raysim.results.netcdf import Result, open_result, write_group
+from raysim.results.netcdf import Result, open_result, writing
 from raysim.results.output_files import Output, require_free
 from raysim.results.selections import labels_along, require_variables
 from raysim.results.statistics import BLOCK_BYTES
@@ -141,7 +141,8 @@ def merge(
     require_disk(size, path.resolve().parent)
     with Output(path, force).claimed() as target:
         target.require_unstarted(restart=False)
-        write_group(target.draft, None, merged, columns, _rows(runs, columns))
+        with writing(target.draft) as writer:
+            writer.write(None, merged, columns, _rows(runs, columns))
         target.publish()
         result = open_result(path)
     assert isinstance(result, xr.Dataset)

@@ -1,10 +1,11 @@
 """Writing and opening result files."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -15,6 +16,10 @@ from raysim.engine.job import Column, Rows
 from raysim.results.attributes import SCHEMA_VERSION
 
 Result: TypeAlias = xr.Dataset | xr.DataTree  # a sweep is a tree, with one child per case
+_backends: Any = xr.backends
+BUFFER_BYTES = 2**26  # of values that wait to be written
+VARIABLE_BYTES = 30_000  # that the NetCDF library holds for each variable of an open file
+NO_LOCKS = "if its file system has no locks, set HDF5_USE_FILE_LOCKING=FALSE before Python starts"
 LOAD_BYTES = 2**27  # a larger result stays on disk until its values are asked for
 
 
@@ -27,72 +32,134 @@ def cases_of(result: xr.DataTree) -> list[xr.Dataset]:
     return [result.children[name].to_dataset(inherit=False) for name in names]
 
 
-def write_group(
-    path: Path,
-    group: str | None,
-    dataset: xr.Dataset,
-    columns: Mapping[str, Column] = {},
-    blocks: Iterable[Rows] = (),
-) -> None:
-    """Add a dataset to a file, and then the columns, one block of rows at a time."""
-    # Tallies on a large graph are zero at nearly every level.
-    encoding: dict[Any, dict[str, Any]] = {
-        name: {"zlib": True, "complevel": 1, "shuffle": False}
-        for name, values in dataset.data_vars.items()
-        if values.ndim == 2 and values.nbytes > 2**20
-    }
+def sweep_of(root: xr.Dataset, cases: Iterable[xr.Dataset]) -> xr.DataTree:
+    names = map(case_name, root["case"].values)
+    return _tree(root, dict(zip(names, cases, strict=True)))
+
+
+def _tree(root: xr.Dataset, groups: Mapping[str, xr.Dataset]) -> xr.DataTree:
+    return xr.DataTree(root, {name: xr.DataTree(ds) for name, ds in groups.items()})
+
+
+def _netcdf(path: Path | str, mode: Any = "r") -> Any:
+    """The library reads HDF5_USE_FILE_LOCKING as it loads, so it is loaded as late as can be."""
+    import netCDF4
+
+    return netCDF4.Dataset(path, mode)
+
+
+def require_netcdf_without_locks(trial: Path) -> None:
+    """Nothing opens a result until it is whole, so HDF5's own locks are not needed."""
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
     try:
-        mode: Any = "a" if path.exists() else "w"
         with library_lock:
-            dataset.to_netcdf(path, mode=mode, group=group, engine="netcdf4", encoding=encoding)
-            if columns:
-                with netCDF4.Dataset(path, "a") as file:
-                    _stream(file.groups[group] if group else file, columns, blocks)
+            _netcdf(trial, "w").close()
+    except OSError:
+        raise InputError(f"NetCDF cannot write in {trial.parents[1]}; {NO_LOCKS}") from None
+    trial.unlink()
+
+
+class Writer:
+    """Defines many groups, and only then writes their values.
+
+    Each turn from defining to writing costs the library a pass over all the groups so far.
+    """
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._bytes = file, 0
+        self._values: list[tuple[Any, Any]] = []
+        self._streams: list[tuple[dict[str, Any], Iterable[Rows]]] = []
+
+    def _store(self, group: str | None, mode: str) -> Any:
+        found = self._file.createGroup(group) if group else self._file
+        return _backends.NetCDF4DataStore(found, mode=mode, lock=library_lock)
+
+    def add(self, values: Any, target: Any) -> None:
+        """Called by xarray for each variable that it has defined."""
+        self._values.append((values, target))
+        self._bytes += values.nbytes
+
+    def write(
+        self,
+        group: str | None,
+        dataset: xr.Dataset,
+        columns: Mapping[str, Column] = {},
+        blocks: Iterable[Rows] = (),
+    ) -> None:
+        """A dataset, and then the columns, one block of rows at a time."""
+        # Tallies on a large graph are zero at nearly every level.
+        encoding = {
+            name: {"zlib": True, "complevel": 1, "shuffle": False}
+            for name, values in dataset.variables.items()
+            if values.ndim == 2 and values.nbytes > 2**20
+        }
+        store = self._store(group, "w")
+        dataset.dump_to_store(store, writer=self, encoding=encoding)
+        if columns:
+            targets = {name: _define(store.ds, name, column) for name, column in columns.items()}
+            self._streams.append((targets, blocks))
+        if self._bytes > BUFFER_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        for values, target in self._values:
+            target[...] = values
+        for targets, blocks in self._streams:
+            for rows in blocks:
+                for name, target in targets.items():
+                    target[rows.first : rows.first + len(rows)] = rows.arrays[name]
+        self._values, self._streams, self._bytes = [], [], 0
+
+    def read(self, group: str) -> xr.Dataset:
+        self.flush()
+        return xr.open_dataset(self._store(group, "r"), cache=False)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Writer]:
+    try:
+        with library_lock, _netcdf(path, "w") as file:
+            yield (writer := Writer(file))
+            writer.flush()
     except RuntimeError as error:  # how the NetCDF library reports a failed write
+        if isinstance(error, RunError):
+            raise
         raise RunError(f"the result could not be written ({error}); is the disk full?") from error
 
 
-def _stream(group: Any, columns: Mapping[str, Column], blocks: Iterable[Rows]) -> None:
-    variables = {}
-    for name, column in columns.items():
-        for dim, size in zip(column.dims, column.shape, strict=True):
-            if dim not in group.dimensions:
-                group.createDimension(dim, size)
-        is_flag = np.dtype(column.dtype) == bool
-        variables[name] = created = group.createVariable(
-            name, "i1" if is_flag else column.dtype, column.dims, fill_value=False, contiguous=True
-        )
-        created.setncatts({"long_name": column.long_name} | ({"dtype": "bool"} if is_flag else {}))
-        created.set_auto_maskandscale(False)
-    for rows in blocks:
-        for name, target in variables.items():
-            target[rows.first : rows.first + len(rows)] = rows.arrays[name]
+def _define(group: Any, name: str, column: Column) -> Any:
+    for dim, size in zip(column.dims, column.shape, strict=True):
+        if dim not in group.dimensions:
+            group.createDimension(dim, size)
+    is_flag = np.dtype(column.dtype) == bool
+    kind = "i1" if is_flag else column.dtype
+    created = group.createVariable(name, kind, column.dims, fill_value=False, contiguous=True)
+    created.setncatts({"long_name": column.long_name} | ({"dtype": "bool"} if is_flag else {}))
+    created.set_auto_maskandscale(False)
+    return created
 
 
 def _open_unchanged(path: str, written_at: int, mode: str) -> Any:
     """xarray opens a file again if it has closed it, and another run may have replaced it since."""
     if Path(path).stat().st_mtime_ns != written_at:
         raise RunError(f"{path} has been overwritten since this result was opened")
-    return netCDF4.Dataset(path)
+    return _netcdf(path)
 
 
 def open_file(path: Path) -> Result:
     """On its own handle: xarray would share one that it holds to an older file of this name."""
-    backends: Any = xr.backends
     identity = str(path.resolve()), path.stat().st_mtime_ns
-    file = backends.CachingFileManager(_open_unchanged, *identity, mode="r", lock=library_lock)
+    file = _backends.CachingFileManager(_open_unchanged, *identity, mode="r", lock=library_lock)
 
     def group(name: str | None) -> xr.Dataset:
-        store = backends.NetCDF4DataStore(file, group=name, mode="r", lock=library_lock)
+        store = _backends.NetCDF4DataStore(file, group=name, mode="r", lock=library_lock)
         dataset = xr.open_dataset(store, cache=False)
         dataset.encoding["source"] = identity[0]
         return dataset
 
     with library_lock:
         root, names = group(None), list(file.acquire().groups)
-        result = (
-            xr.DataTree.from_dict({"/": root} | {x: group(x) for x in names}) if names else root
-        )
+        result = _tree(root, {name: group(name) for name in names}) if names else root
     result.set_close(file.close)
     return result
 
@@ -106,7 +173,10 @@ def open_result(path: Path) -> Result:
         result = open_file(path)
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: it is not a whole NetCDF file ({cause})") from None
+        hint = f"; {NO_LOCKS}" * ("HDF" in str(cause) or "lock" in str(cause))
+        raise InputError(
+            f"cannot read {path}: it is not a whole NetCDF file ({cause}){hint}"
+        ) from None
     if "task" not in result.attrs or "schema_version" not in result.attrs:
         raise InputError(f"{path} is not a raysim result")
     if result.attrs["schema_version"] > SCHEMA_VERSION:

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from raysim.core.errors import InputError, RunError
 from raysim.core.messages import note
 from raysim.engine.checkpoint import Checkpoint, checkpoint_folder, sync_folder
+from raysim.results.netcdf import require_netcdf_without_locks
+from raysim.results.output_lock import locked
 
 
 def resume_command(path: Path) -> str:
@@ -59,25 +59,22 @@ class Output:
     @contextlib.contextmanager
     def claimed(self) -> Iterator["Output"]:
         folder = self.checkpoint.folder
-        lock = FileLock(folder / "lock", timeout=0)
         try:
-            folder.mkdir(exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another raysim is writing {self.path}") from None
-        except OSError as error:
-            raise InputError(f"cannot write {folder}: {error.strerror}") from None
-        try:
-            self.draft.unlink(missing_ok=True)
-            yield self
+            with locked(folder, self.path) as has_locks:
+                try:
+                    self.draft.unlink(missing_ok=True)
+                    if not has_locks:
+                        require_netcdf_without_locks(self.draft)
+                    yield self
+                finally:
+                    for path in folder.glob("*.draft"):
+                        path.unlink()
+                    if not self.checkpoint.exists():
+                        with contextlib.suppress(OSError):
+                            (folder / "lock").unlink()
         finally:
-            for path in folder.glob("*.draft"):
-                path.unlink()
-            lock.release()
-            if not self.checkpoint.exists():
-                with contextlib.suppress(OSError):  # it stays if it holds somebody else's files
-                    (folder / "lock").unlink(missing_ok=True)
-                    folder.rmdir()
+            with contextlib.suppress(OSError):  # it stays if it holds anything
+                folder.rmdir()
 
     def require_unstarted(self, restart: bool) -> None:
         if self.checkpoint.exists() and not restart:

@@ -32,6 +32,11 @@ class Variables:
             for suffix in ("", "_se")[: 1 + len(has_error)]
         }
 
+    @property
+    def most(self) -> int:
+        """How many a result may have, with three coordinates."""
+        return len(self.dimensions(f"{self.needed} {self.optional}")) + 3
+
     def checked(self, ds: xr.Dataset) -> xr.Dataset:
         """As it was saved, without the user's own variables; or else a refusal."""
         known = self.dimensions(f"{self.needed} {self.optional}")

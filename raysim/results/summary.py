@@ -28,10 +28,13 @@ def summary(result: Result | PathLike) -> dict[str, Any]:
     >>> abs(facts["variance"] - 10 / 13) < 4 * facts["variance_se"]
     True
     """
-    result = as_result(result)
+    return _values(as_result(result))
+
+
+def _values(result: Result) -> dict[str, Any]:
     head = {key: result.attrs[key] for key in ("title", "task", "seed", "exactness")}
     if isinstance(result, xr.DataTree):
-        return head | {"cases": [summary(case) for case in cases_of(result)]}
+        return head | {"cases": list(map(_values, cases_of(result))), "skipped": _skipped(result)}
     found = task_of(result).summarise(result)
     values = {"graph": result.graph, "nodes": int(result.nodes), "edges": int(result.edges)}
     values["parameters"] = json.loads(result.parameters)
@@ -40,6 +43,10 @@ def summary(result: Result | PathLike) -> dict[str, Any]:
         values |= {} if fact.se is None else {f"{fact.name}_se": fact.se}
     values |= {k: None for k, x in values.items() if isinstance(x, float) and not math.isfinite(x)}
     return head | values | {"remarks": found.remarks}
+
+
+def _skipped(tree: xr.DataTree) -> list[dict[str, Any]]:
+    return list(json.loads(tree.attrs.get("skipped", "[]")))
 
 
 def _paragraphs(texts: list[str]) -> list[str]:
@@ -71,9 +78,10 @@ def _sweep_text(tree: xr.DataTree) -> list[str]:
     names = dict.fromkeys(x.name for found in summaries for x in found.facts if x.name in tree)
     shown = [name for name in names if name not in swept][:SWEEP_COLUMNS]
     rows = [[*swept, *shown]]
+    values = [tree.dataset[key].values for key in swept]
     for number, found in enumerate(summaries):
         cells = {fact.name: with_error(fact.value, fact.se) for fact in found.facts}
-        labels = [number_text(tree.dataset[key].values[number]) for key in swept]
+        labels = [number_text(column[number]) for column in values]
         rows.append([*labels, *(cells.get(name, "-") for name in shown)])
     cases_by_remark: dict[str, list[str]] = {}
     for number, found in zip(tree.dataset["case"].values, summaries, strict=True):
@@ -83,4 +91,5 @@ def _sweep_text(tree: xr.DataTree) -> list[str]:
         f"{'All cases' if len(cases) == len(summaries) else 'Case ' + ', '.join(cases)}: {remark}"
         for remark, cases in cases_by_remark.items()
     ]
+    remarks += [f"Case {x['case']} was skipped: {x['reason']}" for x in _skipped(tree)]
     return [table_text(rows), *([""] if remarks else []), *_paragraphs(remarks)]

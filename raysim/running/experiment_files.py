@@ -8,7 +8,7 @@ from typing import Any
 
 from raysim.core.errors import InputError, unknown
 from raysim.core.file_names import PathLike, as_path
-from raysim.core.options import GraphOptions, Options
+from raysim.core.options import GraphOptions, Options, SweepOptions
 from raysim.core.parameters import Kind
 from raysim.core.tasks import declaration_of
 from raysim.results.netcdf import Result
@@ -73,30 +73,53 @@ def _wanted_instead(kinds: dict[str, Kind], key: str, value: Any) -> str | None:
     return None
 
 
-def read_experiment(source: PathLike, overrides: Mapping[str, Any]) -> Experiment:
-    written, file = _read_toml(source)
+def _as_written(key: str, value: Any) -> Any:
+    """A value from Python, with TOML's lists for its tuples, ranges and arrays."""
+    if key == "graph":
+        return value
+    return (
+        list(value)
+        if isinstance(value, tuple | range)
+        else getattr(value, "tolist", lambda: value)()
+    )
+
+
+def read_experiment(
+    given: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
+) -> Experiment:
+    written, file = (dict(given), None) if isinstance(given, Mapping) else _read_toml(given)
+    source = "the experiment" if isinstance(given, Mapping) else given
     keys = {_plain_key(key): value for key, value in written.items()}
     if len(keys) < len(written):
         raise InputError(f"{source} gives one key twice, in different spellings")
     keys |= {_plain_key(key): value for key, value in overrides.items() if value is not None}
+    keys = {key: _as_written(key, value) for key, value in keys.items()}
     if "task" not in keys:
         raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
     declared = declaration_of(keys.pop("task"))
-    known = ["graph", *declared.kinds, *map(_plain_key, Options.kinds), *DESCRIPTIONS]
+    known = [
+        "graph",
+        *declared.kinds,
+        *map(_plain_key, Options.kinds | SweepOptions.kinds),
+        *DESCRIPTIONS,
+    ]
     for key, value in keys.items():
         if key not in known and isinstance(value, dict):
             raise InputError(f"{source} needs no [{key}] heading; a list of values is a sweep")
         if key not in known:
             raise unknown(f"key in {source}:", key, known)
-        if wanted := _wanted_instead(declared.kinds, key, value):
+        is_object = key == "graph" and isinstance(given, Mapping)
+        if not is_object and (wanted := _wanted_instead(declared.kinds, key, value)):
             raise InputError(f"{key} in {source} must be {wanted}")
     if "graph" not in keys:
         raise InputError(f'{source} names no graph; add a line such as graph = "petersen"')
     return Experiment(Path(source).stem, declared, keys, file)
 
 
-def run(experiment: PathLike, **options: Any) -> Result:
-    """Run a TOML experiment file or a preset. The options take the place of the file's own.
+def run(experiment: PathLike | Mapping[str, Any], **options: Any) -> Result:
+    """Run a TOML experiment file, a preset, or a mapping with the keys of such a file.
+
+    The options take the place of its own. In a mapping, `graph` may hold graph objects.
 
     A single case gives a Dataset. A sweep gives a DataTree, with a summary along `case` at its root
     and the children `case_0`, `case_1` and so on.
@@ -106,5 +129,8 @@ def run(experiment: PathLike, **options: Any) -> Result:
     >>> sweep = raysim.run("multipartite-distance")
     >>> sweep["tv_to_complete"].dims
     ('case',)
+    >>> counts = raysim.run({"task": "colorings.exact", "graph": "petersen", "colors": [3, 4]})
+    >>> counts["case_0"].attrs["count"]
+    120
     """
     return read_experiment(experiment, options).run()

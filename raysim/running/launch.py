@@ -2,9 +2,8 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from raysim.core.errors import InputError, Interrupted, RunError
 from raysim.core.limits import require_disk, require_memory
@@ -12,17 +11,18 @@ from raysim.core.messages import note, quietly
 from raysim.core.options import GraphOptions, RunOptions
 from raysim.core.parameters import Parameters
 from raysim.core.seeds import seed_from
-from raysim.core.tasks import Declaration
+from raysim.core.tasks import Declaration, Plan
 from raysim.engine.backends.choice import run_jobs
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore, stored_bytes
 from raysim.engine.signals import Signals
+from raysim.graphs.graph import Graph
 from raysim.graphs.loading import graph_file, load_graph
 from raysim.plotting.plot import require_figure_file, save_figures
-from raysim.results.netcdf import Result, open_result
+from raysim.results.netcdf import VARIABLE_BYTES, Result, open_result
 from raysim.results.output_files import Output, require_free, resume_command
 from raysim.running.request import Case, Request
-from raysim.running.result_assembly import result_in_memory, write_result
+from raysim.running.result_assembly import Assembly
 
 
 def launch_task(
@@ -32,16 +32,9 @@ def launch_task(
     settings.protect(graph_file(source))
 
     def prepare() -> Request:
-        graph = load_graph(source, **(keywords := graph_keywords(asked, options)))
-        if graph.weight is not None and "weight" not in keywords:
-            raise InputError(
-                f"{declared.name} cannot use the weights {graph.weight!r} of {graph.name}; "
-                "load the graph without weight= to run on its plain edges"
-            )
-        # A graph that was loaded with weights has had them asked for.
-        weighted = {"weight": graph.weight} if graph.weight else {}
-        case = Case(graph, replace(cast(Any, asked), **weighted), seed)
-        return Request(declared, [case], str(seed))
+        graph = load_graph(source, **graph_keywords(asked, options))
+        case = Case(graph, with_weights_of(graph, declared, asked), seed)
+        return Request(declared, str(seed)).planned([case])
 
     return launch(prepare, settings)
 
@@ -50,6 +43,18 @@ def graph_keywords(asked: Parameters, options: Mapping[str, Any]) -> dict[str, A
     """Those of `load_graph`, from the options and from the task's own parameters."""
     own = {name: x for name, x in vars(asked).items() if asked.kinds[name].reads_graph}
     return own | {name: options[name] for name in GraphOptions.kinds if name in options}
+
+
+def with_weights_of(graph: Graph, declared: Declaration, asked: Parameters) -> Parameters:
+    """A graph that was loaded with weights has had them asked for."""
+    if graph.weight is None:
+        return asked
+    if "weight" not in graph_keywords(asked, {}):
+        raise InputError(
+            f"{declared.name} cannot use the weights {graph.weight!r} of {graph.name}; "
+            "load the graph without weight= to run on its plain edges"
+        )
+    return asked.parse(vars(asked) | {"weight": graph.weight})
 
 
 def launch(
@@ -67,8 +72,7 @@ def launch(
             require_free(settings.output, settings.force)
             with Output(settings.output, settings.force).claimed() as output:
                 output.require_unstarted(settings.restart)
-                _run_to_file(prepare(), output, settings, signals)
-                result = open_result(settings.output)  # while no other run can replace it
+                result = _run_to_file(prepare(), output, settings, signals)
         if settings.plot:
             save_figures_of(result, settings.plot, settings.output, settings.force)
         return result
@@ -77,11 +81,14 @@ def launch(
 def _run_in_memory(request: Request, settings: RunOptions, signals: Signals) -> Result:
     _require_room(request, None)
     ledgers = [Ledger(job, MemoryStore(job.columns)) for job in request.jobs]
-    _simulate(ledgers, settings, signals, lambda: None)
-    return result_in_memory(request, ledgers)
+    assembly = Assembly(request, ledgers, signals)
+    _simulate(assembly, settings, lambda: None)
+    return assembly.in_memory()
 
 
-def _run_to_file(request: Request, output: Output, settings: RunOptions, signals: Signals) -> None:
+def _run_to_file(
+    request: Request, output: Output, settings: RunOptions, signals: Signals
+) -> Result:
     _require_room(request, output)
     output.checkpoint.discard()  # there is one only if a restart was asked for
     ledgers = []
@@ -92,7 +99,7 @@ def _run_to_file(request: Request, output: Output, settings: RunOptions, signals
             version = request.declared.task.state_version
             ledgers = output.checkpoint.begin(record, request.jobs, version)
     try:
-        run_to_end(request, ledgers, output, settings, signals)
+        return run_to_end(request, ledgers, output, settings, signals)
     except InputError as error:
         if not any(ledger.opened for ledger in ledgers):  # a wrong address, say: nothing to keep
             output.checkpoint.discard()
@@ -113,23 +120,28 @@ def save_figures_of(result: Result, path: Path, output: Path | None, force: bool
 
 
 def _require_room(request: Request, output: Output | None) -> None:
-    columns = [column for job in request.jobs for column in job.columns.values()]
+    def peak(plan: Plan) -> int:
+        columns = plan.job.columns.values() if plan.job else ()
+        return plan.memory + 2 * sum(column.bytes for column in columns if not column.streamed)
+
+    jobs, peaks = request.jobs, sorted(map(peak, request.plans))
+    columns = [column for job in jobs for column in job.columns.values()]
     streamed = sum(column.bytes for column in columns if column.streamed)
-    held = sum(plan.memory for plan in request.plans)
-    held += 2 * sum(column.bytes for column in columns if not column.streamed)
+    # On the way to a file, a case is let go when it ends, and few are under way together.
+    held = sum(peaks[-2:] if output else peaks) + max((x.worker_bytes for x in jobs), default=0)
     require_memory(held, "this job", "ask for fewer chains or draws, or use a smaller graph")
     if output is None:
         require_memory(held + streamed, "the draws", "give output= to stream them to a file")
     else:
+        variables = len(peaks) * request.declared.task.variables.most
+        require_memory(held + VARIABLE_BYTES * variables, "writing the sweep", "split it in parts")
         journal = sum(stored_bytes(column, column.shape[0]) for column in columns)
         require_disk(streamed + journal, output.checkpoint.folder.parent)
 
 
-def _simulate(
-    ledgers: Sequence[Ledger], settings: RunOptions, signals: Signals, save: Callable[[], None]
-) -> None:
-    if ledgers:
-        run_jobs(ledgers, settings.workers, settings.address, signals, save)
+def _simulate(assembly: Assembly, settings: RunOptions, save: Callable[[], None]) -> None:
+    if ledgers := assembly.ledgers:
+        run_jobs(ledgers, settings.workers, settings.address, assembly.signals, save, assembly.keep)
     elif settings.workers or settings.address:
         note("this task simulates nothing, so it runs in this process")
 
@@ -140,11 +152,12 @@ def run_to_end(
     output: Output,
     settings: RunOptions,
     signals: Signals,
-) -> None:
+) -> Result:
     """Do the work that the ledgers still lack, and publish the result."""
+    assembly = Assembly(request, ledgers, signals, output.checkpoint)
     with _work_kept(output):
         try:
-            _simulate(ledgers, settings, signals, output.checkpoint.save)
+            _simulate(assembly, settings, output.checkpoint.save)
         except BaseException:
             # If this save fails too, the one before it stays.
             with contextlib.suppress(OSError), signals.held():
@@ -154,10 +167,9 @@ def run_to_end(
         if ledgers:
             with signals.held():
                 output.checkpoint.save()
-    output.checkpoint.require_complete()
-    with _work_kept(output):
-        write_result(request, ledgers, output.draft, output.checkpoint.run_id)
+        held = assembly.write(output.draft, output.checkpoint.run_id)
         output.publish()
+    return open_result(output.path) if held is None else held  # while no run can replace it
 
 
 @contextlib.contextmanager

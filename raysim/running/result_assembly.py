@@ -1,77 +1,143 @@
 """Building a request's result from its finished jobs, in memory or in a file."""
 
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
 import xarray as xr
 
+from raysim.core.errors import InputError
+from raysim.core.messages import note
+from raysim.engine.checkpoint import Checkpoint
 from raysim.engine.job import Column
 from raysim.engine.ledger import Ledger
-from raysim.engine.row_stores import MemoryStore, Store
+from raysim.engine.signals import Signals
 from raysim.results.attributes import case_attributes, provenance
 from raysim.results.checking import facts_by_case
-from raysim.results.netcdf import Result, case_name, open_file, write_group
+from raysim.results.netcdf import LOAD_BYTES, Result, case_name, sweep_of, writing
+from raysim.results.records import from_record, to_record
+from raysim.results.summary_facts import Summary
 from raysim.results.variables import column_variables, variable
 from raysim.running.request import Request
 
-
-class _Part(NamedTuple):
-    dataset: xr.Dataset
-    streamed: dict[str, Column]  # still in the store
-    store: Store
+SMALL_BYTES = 2**18  # of a case's rows, which are then kept with the rest of its result
 
 
-def _parts(request: Request, ledgers: Sequence[Ledger]) -> Iterator[_Part]:
-    unused = iter(ledgers)
-    for number, (case, plan) in enumerate(zip(request.cases, request.plans, strict=True)):
-        ledger = next(unused) if plan.job else None
-        columns = plan.job.columns if plan.job else {}
-        store = ledger.store if ledger else MemoryStore({})
-        kept = MemoryStore({name: c for name, c in columns.items() if not c.streamed})
-        for rows in store.blocks() if kept.arrays else ():
-            kept.append(rows)
-        dataset = plan.dataset(ledger.outputs if ledger else {}, kept.arrays)
+@dataclass
+class Assembly:
+    request: Request
+    ledgers: Sequence[Ledger]
+    signals: Signals
+    checkpoint: Checkpoint | None = None  # None if the result stays in memory
+    _kept: dict[int, xr.Dataset | str] = field(default_factory=dict)
+
+    def _streamed(self, place: int) -> dict[str, Column]:
+        """The columns that go from the checkpoint's rows to the file, without being loaded."""
+        columns = self.ledgers[place].job.columns if self.ledgers and self.checkpoint else {}
+        streamed = {name: column for name, column in columns.items() if column.streamed}
+        is_small = sum(column.bytes for column in streamed.values()) <= SMALL_BYTES
+        return {} if is_small and self.request.is_sweep else streamed
+
+    def _make(self, place: int) -> xr.Dataset | str:
+        """The case's result less its streamed columns, or why it has none."""
+        request, case, plan = self.request, self.request.cases[place], self.request.plans[place]
+        columns, arrays, outputs = {}, {}, {}
+        if self.ledgers:
+            store, outputs = self.ledgers[place].store, self.ledgers[place].outputs
+            columns = self.ledgers[place].job.columns
+            if self.checkpoint:
+                self.checkpoint.require_complete(place)
+            arrays = store.load([name for name in columns if name not in self._streamed(place)])
+        try:
+            ds = plan.dataset(outputs, {k: x for k, x in arrays.items() if not columns[k].streamed})
+        except InputError as error:
+            return str(error)
+        ds.update(column_variables({k: x for k, x in columns.items() if x.streamed}, arrays))
+        about = case_attributes(
+            request.declared.name, case.graph, case.seed, request.parameters(place)
+        )
+        ds.attrs = about | ds.attrs | ({} if request.is_sweep else request.attributes)
+        return ds
+
+    def keep(self, place: int) -> None:
+        """Make the result of a sweep's case as soon as it ends, and let go of what it came from."""
+        if not self.request.is_sweep:
+            return
+        made = self._make(place)
+        if self.checkpoint:
+            record = {"refusal": made} if isinstance(made, str) else to_record(made)
+            with self.signals.held():
+                self.checkpoint.keep(place, record, has_rows=not self._streamed(place))
+        else:
+            self._kept[place], self.ledgers[place].outputs, self.ledgers[place].waiting = (
+                made,
+                {},
+                {},
+            )
+        if isinstance(made, str) and not self.request.skip_unsuitable:
+            self.request.skip_or_refuse(self.request.cases[place], made)
+
+    def _cases(self) -> Iterator[tuple[int, xr.Dataset]]:
+        for place, case in enumerate(self.request.cases):
+            if self.checkpoint and (record := self.checkpoint.kept(place)):
+                made = record.get("refusal") or from_record(record)
+            else:
+                made = self._kept.pop(place) if place in self._kept else self._make(place)
+            if isinstance(made, str):
+                self.request.skip_or_refuse(case, made)
+            else:
+                yield place, made
+
+    def in_memory(self) -> Result:
+        cases = dict(self._cases())
+        if not self.request.is_sweep:
+            return cases[0]
+        rows = {place: self._row(ds) for place, ds in cases.items()}
+        return sweep_of(self._root(rows), cases.values())
+
+    def write(self, path: Path, run_id: str) -> Result | None:
+        """Gives a sweep that is small enough to be held, since reading it back takes longer."""
+        request, rows, held, size = self.request, {}, [], 0
+        with writing(path) as writer:
+            for place, ds in self._cases():
+                group = case_name(request.cases[place].number) if request.is_sweep else None
+                ds.attrs["run_id"], streamed = run_id, self._streamed(place)
+                writer.write(
+                    group, ds, streamed, self.ledgers[place].store.blocks() if streamed else ()
+                )
+                rows[place] = None if streamed or not group else self._row(ds)
+                size += LOAD_BYTES if streamed else ds.nbytes
+                held += [ds] * (size < LOAD_BYTES)
+            if not request.is_sweep:
+                return None
+            names = {place: case_name(request.cases[place].number) for place in rows}
+            root = self._root({k: x or self._row(writer.read(names[k])) for k, x in rows.items()})
+            writer.write(None, root := root.assign_attrs(run_id=run_id))
+        return sweep_of(root, held) if size < LOAD_BYTES else None
+
+    def _row(self, ds: xr.Dataset) -> tuple[str, Summary]:
+        return ds.attrs["exactness"], self.request.declared.task.summarise(ds)
+
+    def _root(self, rows: dict[int, tuple[str, Summary]]) -> xr.Dataset:
+        """What was swept, and each number in the cases' summaries, along `case`."""
+        request, cases = self.request, [self.request.cases[place] for place in rows]
+        request.require_some(len(cases))
+        root = xr.Dataset(
+            coords={"case": variable("case", [x.number for x in cases], "case number")}
+        )
+        for key in cases[0].swept:
+            root.coords[key] = variable("case", [x.swept[key] for x in cases], f"{key} of the case")
+        root["nodes"] = variable("case", [x.graph.nodes for x in cases], "number of nodes")
+        root["edges"] = variable("case", [x.graph.edges for x in cases], "number of edges")
+        kinds, summaries = zip(*rows.values(), strict=True)
+        root.update(facts_by_case(summaries, root.coords))
         name = request.declared.name
-        about = case_attributes(name, case.graph, case.seed, request.parameters(number))
-        dataset.attrs = about | dataset.attrs | ({} if request.is_sweep else request.attributes)
-        yield _Part(dataset, {name: c for name, c in columns.items() if c.streamed}, store)
-
-
-def _sweep_root(request: Request, cases: Sequence[xr.Dataset]) -> xr.Dataset:
-    """What was swept, and each number in the cases' summaries, along `case`."""
-    root = xr.Dataset(coords={"case": variable("case", np.arange(len(cases)), "case number")})
-    for key in request.cases[0].swept:
-        values = [case.swept[key] for case in request.cases]
-        root.coords[key] = variable("case", values, f"{key} of the case")
-    for key in "nodes", "edges":
-        root[key] = variable("case", [case.attrs[key] for case in cases], f"number of {key}")
-    root.update(facts_by_case(cases, root.coords))
-    name = request.declared.name
-    root.attrs = provenance(name, f"{name.replace('.', ' ')}, {len(cases)} cases", request.seed)
-    kinds = dict.fromkeys(case.exactness for case in cases)
-    root.attrs |= {"cases": len(cases), "exactness": " / ".join(kinds)} | request.attributes
-    return root
-
-
-def result_in_memory(request: Request, ledgers: Sequence[Ledger]) -> Result:
-    cases = []
-    for dataset, streamed, store in _parts(request, ledgers):
-        assert isinstance(store, MemoryStore)
-        cases.append(dataset.assign(column_variables(streamed, store.arrays)))
-    if not request.is_sweep:
-        return cases[0]
-    children: dict[str, Any] = {case_name(number): case for number, case in enumerate(cases)}
-    return xr.DataTree.from_dict({"/": _sweep_root(request, cases)} | children)
-
-
-def write_result(request: Request, ledgers: Sequence[Ledger], path: Path, run_id: str) -> None:
-    for number, (dataset, streamed, store) in enumerate(_parts(request, ledgers)):
-        group = case_name(number) if request.is_sweep else None
-        write_group(path, group, dataset.assign_attrs(run_id=run_id), streamed, store.blocks())
-    if request.is_sweep:
-        with open_file(path) as tree:
-            names = map(case_name, range(len(request.cases)))
-            root = _sweep_root(request, [tree[name].to_dataset() for name in names])
-        write_group(path, None, root.assign_attrs(run_id=run_id))
+        root.attrs = provenance(name, f"{name.replace('.', ' ')}, {len(cases)} cases", request.seed)
+        root.attrs |= {"cases": len(cases), "exactness": " / ".join(dict.fromkeys(kinds))}
+        if skipped := sorted(request.skipped, key=lambda x: x["case"]):
+            root.attrs["skipped"] = json.dumps(skipped)
+            note(
+                f"skipped {len(skipped):,} of the cases; the attribute `skipped` says which and why"
+            )
+        return root.assign_attrs(request.attributes)

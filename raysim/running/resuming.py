@@ -30,6 +30,7 @@ def resume(
     address: str | None = None,
     force: bool = False,
     quiet: bool = False,
+    skip_unsuitable: bool = False,
     **adjusted: Any,
 ) -> Result:
     """Finish an interrupted run from its checkpoint, with the data it would have had undisturbed.
@@ -60,13 +61,14 @@ def resume(
         target.force = force or record["force"]
         if _run_id(path) == target.checkpoint.run_id:  # it was stopped in the act of finishing
             target.checkpoint.discard()
+            result = open_result(path)
         else:
             require_free(path, target.force)
             request = Request.from_record(record, adjusted)
+            request.skip_unsuitable |= skip_unsuitable
             version = request.declared.task.state_version
             ledgers = target.checkpoint.restore(request.jobs, version, request.upgrade_state)
-            run_to_end(request, ledgers, target, settings, signals)
-        result = open_result(path)
+            result = run_to_end(request, ledgers, target, settings, signals)
         if record["plot"]:
             save_figures_of(result, Path(record["plot"]), path, target.force)
         return result

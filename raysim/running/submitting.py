@@ -6,6 +6,7 @@ import secrets
 import shlex
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,13 +16,16 @@ from urllib.parse import urlsplit
 
 from raysim.core.errors import InputError, RunError
 from raysim.core.limits import size_text
+from raysim.core.messages import note
 from raysim.core.seeds import seed_from
 from raysim.engine.backends.ray_code_shipping import own_code
 from raysim.engine.backends.ray_connection import require_listener
+from raysim.engine.backends.versions import AGREED, versions
 from raysim.running.experiment_files import read_experiment
 from raysim.running.sweeps import Experiment
 
 MAX_UPLOAD_BYTES = 100 * 2**20  # what the Jobs server accepts
+CHECK_SECONDS = 60
 RESULTS_FOLDER = "~/raysim-results"
 
 
@@ -90,6 +94,20 @@ def _remote_path(name: str, value: object) -> str:
     return str(value)
 
 
+def _wait_for_check(client: Any, job_id: str) -> str | None:
+    """A job begins by comparing versions. Returns what it said, if it stopped there."""
+    deadline = time.monotonic() + CHECK_SECONDS
+    while time.monotonic() < deadline:
+        has_ended = client.get_job_status(job_id).is_terminal()
+        if AGREED in (log := client.get_job_logs(job_id)):
+            return None
+        if has_ended:
+            return str((log.strip() or client.get_job_info(job_id).message).splitlines()[-1])
+        time.sleep(0.3)
+    note("the job has not started yet; its log will say if the cluster's versions do not match")
+    return None
+
+
 def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -> Submitted:
     experiment = read_experiment(source, overrides)
     job_id = f"raysim-{secrets.token_hex(6)}"
@@ -118,6 +136,8 @@ def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -
     command = "python -m raysim run experiment.toml"
     if "output" not in experiment.keys:
         command = f"mkdir -p {RESULTS_FOLDER} && {command}"
+    check = ["python", "-P", "raysim/engine/backends/versions.py", json.dumps(versions())]
+    command = f"{shlex.join(check)} && {command}"
     with tempfile.TemporaryDirectory() as folder:
         _stage(experiment, keys, Path(folder))
         try:
@@ -129,10 +149,13 @@ def submit_experiment(source: str, address: str, overrides: Mapping[str, Any]) -
             client.submit_job(
                 entrypoint=command, submission_id=job_id, runtime_env={"working_dir": folder}
             )
+            fault = _wait_for_check(client, job_id)
         except Exception as error:
             cause = " ".join(str(error).split())[:400]
             raise RunError(
                 f"{url.geturl()} did not take the job: {cause} (submitting needs raysim's "
                 "`cluster` extra, and the token in RAY_AUTH_TOKEN or ~/.ray/auth_token)"
             ) from error
+    if fault:
+        raise InputError(f"the cluster cannot run this raysim: {fault}; install the same on both")
     return Submitted(job_id, url.geturl(), str(output))

@@ -2,22 +2,25 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from raysim.core.errors import InputError
 from raysim.core.file_names import as_path
-from raysim.core.options import RunOptions
+from raysim.core.options import RunOptions, SweepOptions
+from raysim.core.parameters import Parameters
 from raysim.core.seeds import case_seed, seed_from
 from raysim.core.tasks import Declaration
-from raysim.graphs.files import count_graphs
+from raysim.graphs.files import count_graphs, parsing_files_once
+from raysim.graphs.graph import Graph
 from raysim.graphs.loading import graph_file, load_graph
 from raysim.plotting.plot import preset_figures
 from raysim.results.netcdf import Result
-from raysim.running.launch import graph_keywords, launch
+from raysim.running.launch import graph_keywords, launch, with_weights_of
 from raysim.running.request import Case, Request, case_title
 
 MAX_CASES = 10_000
@@ -36,10 +39,9 @@ class Experiment:
         """Graph files are looked for beside the experiment file."""
         return self.file.parent if self.file else Path()
 
-    @property
-    def graph_files(self) -> dict[str, Path]:
-        sources = self.values("graph")
-        return {text: path for text in sources if (path := graph_file(text, self.folder))}
+    @cached_property
+    def graph_files(self) -> dict[Any, Path]:
+        return {x: path for x in self.values("graph") if (path := graph_file(x, self.folder))}
 
     @property
     def figures(self) -> list[str]:
@@ -60,6 +62,8 @@ class Experiment:
         value = self.keys.get(key)
         if key in self.declared.kinds and self.declared.kinds[key].is_list:
             return isinstance(value, list) and not any(isinstance(x, int | float) for x in value)
+        if key == "graph" and isinstance(value, list):  # a list of pairs is one graph
+            return not any(isinstance(x, tuple) for x in value[:1])
         return isinstance(value, list)
 
     def values(self, key: str) -> list[Any]:
@@ -67,7 +71,11 @@ class Experiment:
 
     def _combinations(self) -> Iterator[tuple[dict[str, Any], list[str]]]:
         """Each case's keys, and which of them are swept. A file of many graphs is a sweep too."""
-        keys = [key for key in self.keys if key not in (*RunOptions.kinds, *DESCRIPTIONS)]
+        keys = [
+            key
+            for key in self.keys
+            if key not in (*RunOptions.kinds, *SweepOptions.kinds, *DESCRIPTIONS)
+        ]
         swept = [key for key in keys if self.is_swept(key)]
         for key in swept:
             if not self.keys[key]:
@@ -76,7 +84,7 @@ class Experiment:
         if "index" not in keys:
             format = self.keys.get("format")
             counts = {text: count_graphs(path, format) for text, path in self.graph_files.items()}
-        graphs = sum(counts.get(text, 1) for text in self.values("graph"))
+        graphs = sum(counts.get(_identity(x), 1) for x in self.values("graph"))
         cases = graphs * math.prod(len(self.values(key)) for key in keys if key != "graph")
         if cases > MAX_CASES:
             raise InputError(f"the sweep has {cases:,} cases; the limit is {MAX_CASES:,}")
@@ -84,16 +92,20 @@ class Experiment:
             swept.insert(0, "graph")
         for values in itertools.product(*map(self.values, keys)):
             given = dict(zip(keys, values, strict=True))
-            count = counts.get(given["graph"], 1)
+            count = counts.get(_identity(given["graph"]), 1)
             for index in range(count):
                 yield given | ({"index": index} if count > 1 else {}), swept
 
+    @parsing_files_once()
     def request(self) -> Request:
         """Every case is loaded and checked before any is run."""
+        loaded: dict[Any, Graph] = {}
 
-        @cache
-        def graph_of(source: str, **keywords: Any) -> Any:
-            return load_graph(graph_file(source, self.folder) or source, **keywords)
+        def graph_of(source: Any, asked: Parameters, given: dict[str, Any]) -> Graph:
+            keywords = graph_keywords(asked, given)
+            if (key := (_identity(source), *keywords.values())) not in loaded:
+                loaded[key] = load_graph(self.graph_files.get(key[0], source), **keywords)
+            return loaded[key]
 
         seeds = [seed_from(x) for x in (self.values("seed") if "seed" in self.keys else [None])]
         if len(set(seeds)) < len(seeds):
@@ -102,7 +114,8 @@ class Experiment:
         for number, (given, swept) in enumerate(self._combinations()):
             try:
                 asked = self.declared.parameters.parse(given, self.declared.name)
-                graph = graph_of(given["graph"], **graph_keywords(asked, given))
+                graph = graph_of(given["graph"], asked, given)
+                asked = with_weights_of(graph, self.declared, asked)
             except InputError as error:
                 where = f"{case_title(number, {key: given[key] for key in swept})}: " * bool(swept)
                 raise InputError(f"{where}{error}") from None
@@ -110,17 +123,22 @@ class Experiment:
             shown = given | vars(asked) | {"graph": graph.name, "seed": str(seed)}
             labels = {key: _label(shown[key]) for key in swept}
             own_seed = case_seed(seed, number) if set(swept) - {"seed"} else seed
-            cases.append(Case(graph, asked, own_seed, labels))
+            cases.append(Case(graph, asked, own_seed, labels, number))
         attributes = {key: self.keys[key] for key in DESCRIPTIONS if key in self.keys}
-        return Request(self.declared, cases, ",".join(map(str, seeds)), attributes)
+        skips = SweepOptions.parse(self.keys).skip_unsuitable
+        return Request(self.declared, ",".join(map(str, seeds)), attributes, skips).planned(cases)
 
     def check(self) -> None:
         """Refuse whatever would stop the run from starting, without running it."""
         self.settings()
-        _ = self.figures, self.request().plans
+        _ = self.figures, self.request()
 
     def run(self) -> Result:
         return launch(self.request, self.settings(), self.figures)
+
+
+def _identity(graph: Any) -> Any:
+    return graph if isinstance(graph, str | os.PathLike) else id(graph)
 
 
 def _label(value: Any) -> Any:

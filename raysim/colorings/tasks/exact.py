@@ -20,8 +20,7 @@ MAX_WORK = 5 * 10**6
 MAX_LISTED_ENTRIES = 5 * 10**6
 
 
-def plan(graph: Graph, seed: int, asked: WithColors) -> Plan:
-    colors = asked.colors
+def _counted(graph: Graph, colors: int) -> xr.Dataset:
     count = count_colourings(graph, colors, MAX_WORK)
     if count is None:
         raise InputError(
@@ -40,7 +39,16 @@ def plan(graph: Graph, seed: int, asked: WithColors) -> Plan:
             ds["color"] = variable(
                 ("coloring", "node"), listed.astype(colour_type(colors)), "every proper colouring"
             )
-    return Plan(ds)
+    return ds
+
+
+def plan(graph: Graph, seed: int, asked: WithColors) -> Plan:
+    # The patterns of the count, or up to ten times the listed entries, as they are sorted.
+    entries = (
+        10 * MAX_LISTED_ENTRIES if graph.nodes > 20 else asked.colors**graph.nodes * graph.nodes
+    )
+    memory = 12 * min(entries, 10 * MAX_LISTED_ENTRIES)
+    return Plan(lambda outputs, columns: _counted(graph, asked.colors), memory=memory)
 
 
 def summarise(ds: xr.Dataset) -> Summary:

@@ -1,7 +1,7 @@
 """`colorings walk`: Glauber dynamics."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
@@ -128,8 +128,8 @@ def plan(graph: Graph, seed: int, asked: Walk) -> Plan:
     dataset = colouring_dataset(graph, _exactness(graph, colors, steps, is_ergodic))
     dataset.attrs["ergodic"] = int(is_ergodic)
     job = draw_job(sampler, columns, draws, (steps * tick_cost + 1000) / lanes + graph.nodes, lanes)
-    memory = 4 * graph.nodes * width_for(lanes) * columns["color"].dtype.itemsize
-    return Plan(dataset, job, {"steps": steps}, memory)
+    lane_bytes = graph.nodes * width_for(lanes) * columns["color"].dtype.itemsize
+    return Plan(dataset, replace(job, track_bytes=lane_bytes), {"steps": steps})
 
 
 def summarise(ds: xr.Dataset) -> Summary:

@@ -1,50 +1,116 @@
-"""Running chunks in the launcher itself, and judging whether Ray would be quicker."""
+"""Running chunks in the launcher: on the calling thread, or on a thread for each core.
 
+Kernels release the GIL, and replicas keep nothing between slices, so threads can share them.
+"""
+
+import contextlib
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from queue import Empty, SimpleQueue
+from typing import Any, Self, cast
 
 from numba.core import event
 
-from raysim.core.messages import note
+from raysim.core.messages import is_quiet, note
 from raysim.engine.chunks import Chunk, Failure, Outcome, run_chunk
-from raysim.engine.job import Replica
+from raysim.engine.job import Job
 
 CHUNK_SECONDS = 0.2
+ALONE_SECONDS = 0.002  # a job that ends sooner is not worth a thread
+STOP_SECONDS = 1.0  # after which a thread that is still busy is left behind
 events: Any = event
 
 
-class _CompileWatch(events.TimingListener):  # type: ignore[misc]
-    """Times numba's compiler, and says once per process why the run is slow to start."""
+class _CompileWatch(events.Listener):  # type: ignore[misc]
+    """Says once per process why a run is slow to start, and stops a thread that is compiling."""
 
     announced = False
 
+    def __init__(self) -> None:
+        self.is_quiet, self.stopped = is_quiet(), set[threading.Thread]()
+
     def on_start(self, happening: Any) -> None:
-        super().on_start(happening)
-        if not _CompileWatch.announced:
+        if threading.current_thread() in self.stopped:
+            raise KeyboardInterrupt
+        if not _CompileWatch.announced and not self.is_quiet:
             _CompileWatch.announced = True
             note("compiling kernels for this kind of graph and run, which takes some seconds, once")
 
+    def on_end(self, happening: Any) -> None:
+        pass
+
 
 class InProcess:
-    size = 1
+    def __init__(self, jobs: Sequence[Job], most_threads: Callable[[], int]) -> None:
+        self._jobs, self._most_threads, self._watch = jobs, most_threads, _CompileWatch()
+        self._waiting: SimpleQueue[Chunk | None] = SimpleQueue()
+        self._done: SimpleQueue[tuple[Chunk, Outcome | Failure | BaseException]] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._in_flight = 0
+        self._alone_until: float | None = time.monotonic() + ALONE_SECONDS * jobs[0].is_sliced
+        self.size = 1
 
-    def __init__(self, replicas: Sequence[Replica]) -> None:
-        self._replicas = replicas
-        self._chunk: Chunk | None = None
-        self.seconds = 0.0  # spent running chunks, apart from compiling
+    def __enter__(self) -> Self:
+        events.register("numba:compile", self._watch)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._watch.stopped.update(self._threads)
+        deadline = time.monotonic() + STOP_SECONDS
+        try:
+            for _thread in self._threads:
+                self._waiting.put(None)
+            for thread in self._threads:
+                thread.join(max(deadline - time.monotonic(), 0))
+        finally:
+            events.unregister("numba:compile", self._watch)
 
     def has_room(self) -> bool:
-        return self._chunk is None
+        """Each thread has a chunk waiting for it, to go on with while the reducer is busy."""
+        return self._in_flight < (2 * self.size if self._threads else 1)
 
     def submit(self, chunk: Chunk) -> None:
-        self._chunk = chunk
+        self._waiting.put(chunk)
+        self._in_flight += 1
+
+    def forget(self, case: int) -> None:
+        pass
 
     def collect(self, tracks_left: int) -> Iterator[tuple[Chunk, Outcome | Failure]]:
-        chunk, self._chunk = self._chunk, None
-        assert chunk is not None
-        began = time.monotonic()
-        with events.install_listener("numba:compile", _CompileWatch()) as compiling:
-            result = run_chunk(self._replicas[chunk.case], chunk, CHUNK_SECONDS)
-        self.seconds += time.monotonic() - began - (compiling.duration if compiling.done else 0)
+        if self._alone_until and tracks_left > 1 and time.monotonic() >= self._alone_until:
+            self._alone_until = None
+            self._start_threads()
+            return
+        if self._threads:
+            try:
+                chunk, result = self._done.get(timeout=CHUNK_SECONDS)
+            except Empty:
+                return
+        else:
+            chunk = cast(Chunk, self._waiting.get())
+            seconds = 0 if self._alone_until and tracks_left > 1 else CHUNK_SECONDS
+            result = run_chunk(self._jobs[chunk.case].replica, chunk, seconds)
+        self._in_flight -= 1
+        if isinstance(result, BaseException):
+            raise result
         yield chunk, result
+
+    def _start_threads(self) -> None:
+        wanted = self._most_threads()
+        with contextlib.suppress(RuntimeError):  # the system allows no more
+            while wanted > max(len(self._threads), 1):
+                thread = threading.Thread(target=self._work, name="raysim", daemon=True)
+                thread.start()
+                self._threads.append(thread)
+        self.size = max(len(self._threads), 1)
+
+    def _work(self) -> None:
+        own = threading.current_thread()
+        while (chunk := self._waiting.get()) and own not in self._watch.stopped:
+            try:
+                self._done.put(
+                    (chunk, run_chunk(self._jobs[chunk.case].replica, chunk, CHUNK_SECONDS))
+                )
+            except BaseException as error:
+                self._done.put((chunk, error))

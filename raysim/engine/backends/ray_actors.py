@@ -5,25 +5,29 @@ the reducer, which still holds the state that it started from.
 """
 
 import time
+import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pickle import PickleBuffer
 from typing import Any, Self
 
+import numpy as np
 import ray
-from ray.exceptions import RayError
+from ray import cloudpickle
 
 from raysim.core.errors import RunError
-from raysim.core.limits import require_memory
 from raysim.core.messages import note
 from raysim.engine.backends.ray_code_shipping import own_code, worker_class
+from raysim.engine.backends.versions import versions
 from raysim.engine.chunks import Chunk, Failure, Outcome
-from raysim.engine.job import Replica
+from raysim.engine.job import Job, Replica
 from raysim.engine.reducer import ATTEMPTS
 
 DEPTH = 2  # chunks in flight per actor: one running, one ready
 KEPT_REPLICAS = 8  # by each actor, in a sweep
-ACTOR_BYTES = 200 * 10**6
+SHARED_BYTES = 2**16  # a larger array is stored once, whichever cases use it
+MOST_SPARE = 64  # actors asked for beyond the CPUs, or as many again if that is more
 LONGEST_CHUNK_SECONDS = 3.0
 SURVEY_SECONDS = 2.0
 PATIENCE_SECONDS = 10.0
@@ -43,23 +47,22 @@ def _last_line(error: Exception) -> str:
 
 
 class RayActors:
-    def __init__(self, replicas: Sequence[Replica], workers: int | None, is_local: bool) -> None:
-        if is_local and workers:
-            require_memory(workers * ACTOR_BYTES, f"{workers} workers", "ask for fewer")
-        self._replicas, self._workers, self._is_local = replicas, workers, is_local
+    def __init__(self, jobs: Sequence[Job], workers: int | None, is_local: bool) -> None:
+        self._jobs, self._workers, self._is_local = jobs, workers, is_local
         # An object in Ray's store crosses the network once per node, however many actors read it.
-        self._stored: dict[int, Any] = {}
-        self._code = [ray.put(part) for part in own_code()]
+        self._parts: dict[int, list[Any]] = {}  # of each case's replica
+        self._arrays: dict[int, Any] = {}  # by the id of the launcher's array, while that lives
+        self._code = [ray.put(part) for part in (*own_code(), versions())]
         remote: Any = ray.remote
         # The private local Ray has nobody to share with, so it may be asked for any number.
         self._class = remote(num_cpus=0 if is_local else 1, max_restarts=0)(worker_class())
         self._actors: set[_Actor] = set()
         self._calls: dict[Any, _Actor] = {}
         self._room: list[deque[_Actor]] = [deque() for _ in range(DEPTH)]  # idle actors first
-        self._failed_starts = 0
+        self._ready = self._failed_starts = 0
         self._surveyed_at = -SURVEY_SECONDS
         self._complained_at = -6 * PATIENCE_SECONDS
-        self._idle_noted = False
+        self._wanted, self._idle_noted = 1, False
         self._first_sent_at: float | None = None
         self._heard_back = False
 
@@ -67,29 +70,50 @@ class RayActors:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._arrays.clear()
         for actor in self._actors:
             ray.kill(actor.handle)
 
     @property
     def size(self) -> int:
-        return max(len(self._actors), 1)
+        return max(self._ready, 1)
 
     def has_room(self) -> bool:
         return any(self._room)
 
     def submit(self, chunk: Chunk) -> None:
         actor = next(queue for queue in self._room if queue).popleft()
-        replica = None
+        parts = []
         if chunk.case not in actor.cases:
-            if chunk.case not in self._stored:
-                self._stored[chunk.case] = ray.put(self._replicas[chunk.case])
-            replica = self._stored[chunk.case]
+            if chunk.case not in self._parts:
+                self._parts[chunk.case] = self._store(self._jobs[chunk.case].replica)
+            parts = self._parts[chunk.case]
             actor.cases.append(chunk.case)
         seconds = min(0.5 + self.size / 300, LONGEST_CHUNK_SECONDS)  # longer spares the reducer
-        call = actor.handle.advance.remote(chunk, seconds, replica, list(actor.cases))
+        call = actor.handle.advance.remote(chunk, seconds, list(actor.cases), *parts)
         actor.chunks[call], self._calls[call] = chunk, actor
         self._offer(actor)
         self._first_sent_at = self._first_sent_at or time.monotonic()
+
+    def forget(self, case: int) -> None:
+        self._parts.pop(case, None)
+
+    def _store(self, replica: Replica) -> list[Any]:
+        """The replica's pickle, and then its large arrays, such as the graph's."""
+        arrays = []
+
+        def is_kept_inside(buffer: PickleBuffer) -> bool:
+            if (raw := buffer.raw()).nbytes < SHARED_BYTES:
+                return True
+            if (key := id(raw.obj)) not in self._arrays:
+                self._arrays[key] = ray.put(np.frombuffer(raw, np.uint8))
+                weakref.finalize(raw.obj, self._arrays.pop, key, None)
+            arrays.append(self._arrays[key])
+            return False
+
+        dumps: Any = cloudpickle.dumps
+        pickle = dumps(replica, protocol=5, buffer_callback=is_kept_inside)
+        return [ray.put(pickle), *arrays]
 
     def _offer(self, actor: _Actor) -> None:
         if len(actor.chunks) < DEPTH:
@@ -114,15 +138,15 @@ class RayActors:
                 continue  # it was lost with an earlier call
             try:
                 result = ray.get(call)
-            except RayError as error:
+            except ray.exceptions.RayError as error:
                 yield from self._lose(actor, error)
                 continue
             del self._calls[call]
             self._withdraw(actor)
             if actor.loading is not None:
                 if result is not None:
-                    raise RunError(f"{result}; install raysim's dependencies on every node")
-                actor.loading, self._failed_starts = None, 0
+                    raise RunError(f"{result}; install the launcher's libraries on every node")
+                actor.loading, self._failed_starts, self._ready = None, 0, self._ready + 1
                 self._offer(actor)
                 continue
             chunk = actor.chunks.pop(call)
@@ -132,17 +156,21 @@ class RayActors:
                 result.state = {name: array.copy() for name, array in result.state.items()}
             yield chunk, result
 
-    def _lose(self, actor: _Actor, error: RayError) -> Iterator[tuple[Chunk, Failure | None]]:
+    def _dismiss(self, actor: _Actor) -> None:
         self._withdraw(actor)
         self._actors.remove(actor)
+        self._calls.pop(actor.loading, None)
         ray.kill(actor.handle)
+
+    def _lose(self, actor: _Actor, error: Exception) -> Iterator[tuple[Chunk, Failure | None]]:
+        self._dismiss(actor)
         self._surveyed_at = -SURVEY_SECONDS
         if actor.loading is not None:
-            del self._calls[actor.loading]
             self._failed_starts += 1
-            has_workers = any(other.loading is None for other in self._actors)
-            if self._failed_starts > ATTEMPTS * self.size and not has_workers:
+            if self._failed_starts > ATTEMPTS * self._wanted and not self._ready:
                 raise RunError(f"workers keep dying as they start: {_last_line(error)}")
+        else:
+            self._ready -= 1
         note("a worker was lost; its chunks will be run again")
         for place, (call, chunk) in enumerate(actor.chunks.items()):
             del self._calls[call]
@@ -153,28 +181,32 @@ class RayActors:
         now = self._surveyed_at = time.monotonic()
         resources: Any = ray.cluster_resources
         cpus = int(resources().get("CPU", 0))
-        wanted = self._workers or max(cpus, 1)
+        wanted = self._wanted = self._workers or max(cpus, 1)
         if wanted > tracks_left and not self._heard_back and not self._idle_noted:
             self._idle_noted = True
             note(
                 f"{wanted - tracks_left} of {wanted} workers stay idle, since the job has only "
                 f"{tracks_left} independent parts; more chains or draws would use them"
             )
-        for _ in range(min(wanted, tracks_left) - len(self._actors)):
+        # Actors that wait for a CPU are the demand that makes an autoscaler add nodes.
+        spare = 0 if self._workers or self._is_local else max(cpus, MOST_SPARE)
+        asked = min(wanted + spare, tracks_left)
+        for actor in [x for x in self._actors if x.loading][: max(len(self._actors) - asked, 0)]:
+            self._dismiss(actor)
+        for _ in range(asked - len(self._actors)):
             handle = self._class.remote()
             actor = _Actor(handle, handle.load.remote(*self._code))
             self._actors.add(actor)
             self._calls[actor.loading] = actor
 
-        late = sum(
-            actor.loading is not None and now - actor.asked_at > PATIENCE_SECONDS
-            for actor in self._actors
-        )
-        if late and now - self._complained_at > 6 * PATIENCE_SECONDS:
+        expected = min(wanted, tracks_left)
+        waited = max((now - x.asked_at for x in self._actors if x.loading), default=0)
+        late = expected - self._ready if waited > PATIENCE_SECONDS else 0
+        if late > 0 and now - self._complained_at > 6 * PATIENCE_SECONDS:
             self._complained_at = now
             why = "" if self._is_local else f", for want of a free CPU among the cluster's {cpus}"
-            text = f"{late} of {len(self._actors)} workers have not started yet{why}"
-            note(text, even_if_quiet=late == len(self._actors))
+            text = f"{late} of {expected} workers have not started yet{why}"
+            note(text, even_if_quiet=not self._ready)
         if not self._heard_back and self._first_sent_at and now - self._first_sent_at > 2:
             self._first_sent_at = float("inf")
             note("workers are compiling kernels, which takes some seconds, once")

@@ -31,7 +31,7 @@ def worker_class() -> type:
         def __init__(self) -> None:
             self.replicas: dict[int, Any] = {}
 
-        def load(self, folders: dict[str, str], sources: dict[str, bytes]) -> str | None:
+        def load(self, folders: dict[str, str], sources: dict[str, bytes], versions: Any) -> Any:
             """Import the launcher's code. Returns the reason, if this machine cannot run it."""
             import hashlib
             import importlib.util
@@ -71,19 +71,24 @@ def worker_class() -> type:
                     assert spec is not None and spec.loader is not None
                     sys.modules[name] = importlib.util.module_from_spec(spec)
                     spec.loader.exec_module(sys.modules[name])
+                from raysim.engine.backends.versions import mismatch
+
+                if fault := mismatch(versions):
+                    return fault
                 importlib.import_module("raysim_kernels.graphs.topology")
             except Exception as error:
                 return f"{socket.gethostname()} cannot run raysim ({type(error).__name__}: {error})"
             return None
 
-        def advance(self, chunk: Any, seconds: float, replica: Any, kept: list[int]) -> Any:
-            """Run a chunk. A replica comes only if this actor does not have it already."""
-            import copy
+        def advance(self, chunk: Any, seconds: float, kept: list[int], *parts: Any) -> Any:
+            """Run a chunk. The parts of its replica come only if this actor does not have it."""
+            import pickle
 
             from raysim.engine.chunks import run_chunk
 
-            if replica is not None:  # its arrays arrive read-only, which numba would recompile for
-                self.replicas[chunk.case] = copy.deepcopy(replica)
+            if parts:  # arrays arrive read-only, which numba would compile again for
+                buffers = [array.copy() for array in parts[1:]]
+                self.replicas[chunk.case] = pickle.loads(parts[0], buffers=buffers)
             self.replicas = {case: self.replicas[case] for case in kept}
             return run_chunk(self.replicas[chunk.case], chunk, seconds)
 

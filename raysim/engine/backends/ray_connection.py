@@ -3,29 +3,21 @@
 import atexit
 import logging
 import os
-import secrets
-import site
 import socket
-import subprocess
 import sys
-import tempfile
-import threading
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import ray
-from ray._private import ray_constants
-from ray._private import worker as ray_worker
-
-from raysim.core.errors import InputError, RunError
+from raysim.core.errors import InputError
 from raysim.core.locks import library_lock
 from raysim.core.messages import note
-from raysim.core.resources import cores, free_memory
-from raysim.engine.backends import ray_cleanup
 from raysim.engine.signals import handlers_kept
+
+# Under `uv run`, Ray would upload the working folder and build a second environment.
+with mock.patch.dict(os.environ, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"):
+    import ray
 
 QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
@@ -55,8 +47,9 @@ def owner() -> str | None:
         if not ray.is_initialized():
             return None
         # Ray's threads do not survive a fork, and without them any call to it waits for ever.
-        listener = getattr(ray_worker.global_worker, "listener_thread", None)
-        if listener is not None and not listener.is_alive():
+        # Nothing public tells of a fork, so this looks inside, and does without if that changes.
+        inside = getattr(sys.modules.get("ray._private.worker"), "global_worker", None)
+        if (listener := getattr(inside, "listener_thread", None)) and not listener.is_alive():
             return "parent"
         return "raysim" if _ours and _ours.session == _session() else "caller"
 
@@ -75,13 +68,12 @@ def shutdown() -> None:
 atexit.register(shutdown)
 
 
-def connect(address: str | None) -> bool:
-    """Make sure of a connection, and say whether it is to the private local Ray."""
+def connect(address: str | None) -> None:
     with library_lock:
-        return _connect(address)
+        _connect(address)
 
 
-def _connect(address: str | None) -> bool:
+def _connect(address: str | None) -> None:
     global _ours
     if owner() == "parent":
         raise InputError(
@@ -94,80 +86,22 @@ def _connect(address: str | None) -> bool:
             note(
                 f"using the Ray at {connected_to} that this process is connected to, not {address}"
             )
-        return False
+        return
     if not (_ours and owner() and _ours.address == address):
         shutdown()
         _ours = _Connection(address, ExitStack())
         try:
-            # Under `uv run`, Ray would upload the working folder and build a second environment.
-            no_upload = mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False)
-            with handlers_kept(), no_upload:
+            with handlers_kept():
                 if address is None:
-                    _start_local(_ours.cleanup)
+                    from raysim.engine.backends.ray_local import start_local
+
+                    start_local(_ours.cleanup, **QUIET)
                 else:
                     _join(address)
             _ours.session = _session()
         except BaseException:
             shutdown()
             raise
-    return address is None
-
-
-def _forget_token() -> None:
-    """Ray reads its token once per process, but each connection has its own."""
-    internals: Any = ray._raylet
-    internals.AuthenticationTokenLoader.instance().reset_cache()
-
-
-def _start_local(cleanup: ExitStack) -> None:
-    """Start a Ray that listens on loopback only and contacts nothing."""
-    # Ray's sockets go in here, and the path of a socket may have only about 100 bytes.
-    roomy = len(tempfile.gettempdir()) < 20 or os.name == "nt"
-    folder = tempfile.mkdtemp(prefix="raysim-", dir=None if roomy else "/tmp")
-    watcher = subprocess.Popen(
-        [sys.executable, "-P", ray_cleanup.__file__, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    cleanup.callback(watcher.communicate)
-    if watcher.stdin and hasattr(os, "register_at_fork"):  # a fork must not keep the guard waiting
-        os.register_at_fork(after_in_child=watcher.stdin.close)
-
-    # Ray asks the cloud metadata addresses where it is, even with usage reports off, unless it
-    # finds this file in its home.
-    Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
-    environment = NO_REPORTS | {
-        "HOME": folder,
-        "USERPROFILE": folder,
-        "PYTHONUSERBASE": site.getuserbase(),
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback, on Linux too
-        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        "SPT_NOENV": "1",  # workers keep their environment readable, for the guard
-        ray_cleanup.MARK: folder,
-    }
-    cleanup.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-    cleanup.callback(_forget_token)
-    _forget_token()
-    store = max(min((128 + 64 * cores()) * 2**20, free_memory() // 8), 100 * 2**20)
-    if threading.current_thread() is not threading.main_thread():
-        # Linux would end Ray's processes with the thread that starts them; leave that to the guard.
-        cleanup.enter_context(mock.patch("ray._private.utils.set_kill_on_parent_death_linux"))
-    with mock.patch.dict(os.environ, environment):
-        try:
-            ray.init(
-                address="local",
-                num_cpus=cores(),
-                num_gpus=0,
-                include_dashboard=False,
-                object_store_memory=store,
-                _temp_dir=folder,
-                **QUIET,
-            )
-        except Exception as error:
-            raise RunError(f"Ray did not start ({error}); workers=0 runs without it") from error
 
 
 def require_listener(host: str, port: int, what: str) -> None:
@@ -179,6 +113,7 @@ def require_listener(host: str, port: int, what: str) -> None:
 
 
 def _join(address: str) -> None:
+    """By Ray's public interface alone, since the cluster decides the version."""
     if address != "auto":
         host, _, port = address.rpartition(":")
         if "/" in host or not host or not port.isdecimal() or int(port) > 65535:
@@ -187,12 +122,16 @@ def _join(address: str) -> None:
                 "`raysim submit` takes the http:// address"
             )
         require_listener(host.strip("[]"), int(port), "Ray cluster")
-    _forget_token()
     try:
         with mock.patch.dict(os.environ, NO_REPORTS):
+            if os.environ.get("RAY_ADDRESS", "").startswith("http"):  # it would stand in for auto
+                del os.environ["RAY_ADDRESS"]
             ray.init(address=address, **QUIET)
     except Exception as error:
+        cause = " ".join(str(error).split())
+        remedy = "Run on one of its nodes, with its token in RAY_AUTH_TOKEN or ~/.ray/auth_token"
+        if "Version mismatch" in cause:
+            remedy = "Install the cluster's versions here"
         raise InputError(
-            f"could not join the Ray cluster at {address}: {str(error).strip()} Run on one of its "
-            "nodes, with its token in RAY_AUTH_TOKEN or ~/.ray/auth_token, or use `raysim submit`"
+            f"could not join the Ray cluster at {address}: {cause} {remedy}, or use `raysim submit`"
         ) from error

@@ -11,6 +11,7 @@ from raysim.spins.rule import Rule
 from raysim_kernels import Array
 
 MAX_ENUMERATED_NODES = 20
+BYTES_PER_MOVE = 90
 MAX_MOVES = 12 * 10**6  # listed; the colourings of 20 nodes have ten million
 
 LAW_LIMITS = (
@@ -52,6 +53,12 @@ def _method(graph: Graph, rule: Rule) -> tuple[str, float]:
 def law_method(graph: Graph, rule: Rule) -> str | None:
     method, moves = _method(graph, rule)
     return method if moves <= MAX_MOVES else None
+
+
+def law_bytes(graph: Graph, rule: Rule) -> int:
+    """The memory that `log_law` needs at its peak."""
+    moves = _method(graph, rule)[1]
+    return 120 * graph.nodes + int(BYTES_PER_MOVE * moves if moves <= MAX_MOVES else 0)
 
 
 def is_law_cheap(graph: Graph, rule: Rule, steps: int) -> bool:

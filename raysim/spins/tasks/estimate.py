@@ -22,7 +22,7 @@ from raysim.spins.estimation.error_bars import TALLIES, TITLES, ErrorBars, exact
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import choose_shape, likely_steps
 from raysim.spins.estimation.unseen import ROUNDING
-from raysim.spins.exact_laws.law import LAW_LIMITS, is_law_cheap, law_method, log_law
+from raysim.spins.exact_laws.law import LAW_LIMITS, is_law_cheap, law_bytes, law_method, log_law
 from raysim.spins.figures import estimate_figures
 from raysim.spins.linear.backward_walks import draw_columns, upgrade_walks
 from raysim.spins.parameters import Estimate
@@ -70,7 +70,8 @@ def plan(graph: Graph, seed: int, asked: Estimate) -> Plan:
     job = Job(replica, shape.chains, steps, "steps", columns, len(goals), enough)
     # The estimators work on the visited levels alone, which may be all where W moves slowly.
     reach = n if rule.mutation_rate or not graph.is_regular else min(n, 10 * math.isqrt(n))
-    memory = shape.chains * (60 * (n + 1) + 160 * reach + 6000) + 200 * n
+    memory = shape.chains * (60 * (n + 1) + 160 * reach + 6000) + 80 * n
+    memory += law_bytes(graph, rule) if exact else 0
     return Plan(result, job, {"steps": steps} | asdict(shape), memory)
 
 

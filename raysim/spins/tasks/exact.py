@@ -12,7 +12,14 @@ from raysim.results.selections import Variables
 from raysim.results.summary_facts import Summary, scalar_facts
 from raysim.results.variables import Variable, node_coordinate, scalar, variable
 from raysim.spins.distances import kolmogorov_distance
-from raysim.spins.exact_laws.law import LAW_LIMITS, law_method, log_binomials, log_law, power_text
+from raysim.spins.exact_laws.law import (
+    LAW_LIMITS,
+    law_bytes,
+    law_method,
+    log_binomials,
+    log_law,
+    power_text,
+)
 from raysim.spins.figures import draw_correlations, draw_law, draw_tails
 from raysim.spins.linear.correlations import MAX_CORRELATION_NODES, correlations
 from raysim.spins.parameters import Exact
@@ -50,7 +57,7 @@ def plan(graph: Graph, seed: int, asked: Exact) -> Plan:
         ds["variance"] = scalar(variance, "variance of W")
         return ds
 
-    return Plan(result, memory=120 * n + 60 * min(n, MAX_CORRELATION_NODES) ** 2)
+    return Plan(result, memory=law_bytes(graph, rule) + 60 * min(n, MAX_CORRELATION_NODES) ** 2)
 
 
 def _law_variables(graph: Graph, logs: Array) -> dict[str, Variable]:

@@ -21,7 +21,7 @@ from raysim.results.variables import variable
 from raysim.spins.estimation.chains import TallyingChains
 from raysim.spins.estimation.estimators import Tallies
 from raysim.spins.estimation.run_shape import Shape
-from raysim.spins.exact_laws.law import MAX_ENUMERATED_NODES, is_law_cheap, log_law
+from raysim.spins.exact_laws.law import MAX_ENUMERATED_NODES, is_law_cheap, law_bytes, log_law
 from raysim.spins.figures import draw_tails
 from raysim.spins.linear.backward_walks import upgrade_walks
 from raysim.spins.parameters import Tails
@@ -108,11 +108,15 @@ def plan(graph: Graph, seed: int, asked: Tails) -> Plan:
         return result.with_exact_levels(ds)
 
     work = chains * (burn_in + rounds)
-    memory = (3 * min(chains, 16) + 2) * (n // 2 + 1) * particles * 8 * (state_words(graph) + 5)
+    system = (n // 2 + 1) * particles * 8 * (state_words(graph) + 5)
+    memory = law_bytes(graph, rule) if n <= MAX_ENUMERATED_NODES else 0
     if backward:
         work += systems.backward_systems * backward.guided_rounds * ROUND_WORK
-        memory += (3 * systems.backward_systems + 2) * backward.bytes  # all are under way at once
-    job = Job(systems, chains + 1, work, "rounds", stages=1 + bool(backward), enough=enough)
+        system = max(system, backward.bytes)
+    job = Job(systems, chains + 1, work, "rounds", {}, 1 + bool(backward), enough, system)
+    memory += system * (
+        systems.backward_systems if backward else min(chains, 8)
+    )  # under way at once
     return Plan(dataset, job, chosen, memory)
 
 

@@ -99,9 +99,9 @@ def test_a_chunk_that_kills_its_actor_ends_the_run_too():
 def test_a_ray_that_the_caller_started_is_used_and_left_running():
     script = """
 import contextlib, ray, raysim
-from raysim.engine.backends import ray_connection
+from raysim.engine.backends import ray_local
 with contextlib.ExitStack() as cleanup:
-    ray_connection._start_local(cleanup)  # as the caller would, but kept off the network
+    ray_local.start_local(cleanup, logging_level="ERROR")  # as the caller would, but kept off the network
     raysim.antivoter.sample("petersen")
     raysim.shutdown()
     assert ray.is_initialized() and len(ray._private.state.actors()) > 0
