@@ -127,10 +127,10 @@ def _merge(runs: Sequence[xr.Dataset]) -> xr.Dataset:
 
 def _summarise(own_remarks: Sequence[Remark], ds: xr.Dataset) -> Summary:
     facts, unmet = [], count_unmet(ds)
-    curves = {"upper": ("the bound's 95% band", ds.tv_upper + Z_95 * ds.tv_upper_se)}
-    curves |= {"exact": ("true distance", ds.tv_exact)} if "tv_exact" in ds else {}
+    curves = {"upper": ("the bound's 95% band", ds.tv_upper.values + Z_95 * ds.tv_upper_se.values)}
+    curves |= {"exact": ("true distance", ds.tv_exact.values)} if "tv_exact" in ds else {}
     for name, (label, curve) in curves.items():
-        if (below := ds.t.values[curve.values <= 0.25]).size:
+        if (below := ds.t.values[curve <= 0.25]).size:
             label = f"first listed t with {label} ≤ 1/4"
             facts.append(Fact(f"mixing_time_{name}", label, int(below[0])))
     remarks = [str(ds.attrs["remark"])] if "remark" in ds.attrs else []

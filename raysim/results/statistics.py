@@ -14,11 +14,14 @@ BLOCK_BYTES = 2**24
 Z_95 = 1.96  # standard errors on either side of a 95% interval
 
 
-def blocks(values: xr.DataArray) -> Iterator[Array]:
+def blocks(values: xr.DataArray | Array) -> Iterator[Array]:
     """The values in runs of rows, so that a variable on disk need not fit in memory."""
-    rows = max(BLOCK_BYTES * len(values) // max(values.nbytes, 1), 1)
+    if values.nbytes <= BLOCK_BYTES:
+        yield np.asarray(values)
+        return
+    rows = max(BLOCK_BYTES * len(values) // values.nbytes, 1)
     for first in range(0, len(values), rows):
-        yield values.variable[first : first + rows].values
+        yield np.asarray(values[first : first + rows])
 
 
 def student_factor(freedom: Any) -> Any:
@@ -54,11 +57,10 @@ class Moments:
 
     @classmethod
     def of(cls, values: xr.DataArray | Array) -> "Moments":
-        data = xr.DataArray(values)
-        count = len(data)
-        mean = sum(float(block.sum(dtype=float)) for block in blocks(data)) / count
+        count = len(values)
+        mean = sum(float(block.sum(dtype=float)) for block in blocks(values)) / count
         second = fourth = 0.0
-        for block in blocks(data):
+        for block in blocks(values):
             squares = (block - mean) ** 2
             second, fourth = second + float(squares.sum()), fourth + float((squares**2).sum())
         return cls(count, mean, second / (count - 1) if count > 1 else math.nan, fourth / count)

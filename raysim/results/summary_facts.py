@@ -35,13 +35,12 @@ def mean_fact(values: xr.DataArray | Array, name: str, label: str) -> Fact:
 
 def scalar_facts(ds: xr.Dataset, names: Iterable[Hashable]) -> list[Fact]:
     """Those of these variables that the result has, as finite scalars."""
-    return [
-        Fact(
-            str(x), ds[x].long_name, float(ds[x]), float(ds[f"{x}_se"]) if f"{x}_se" in ds else None
-        )
-        for x in names
-        if x in ds and not ds[x].dims and math.isfinite(ds[x]) and not str(x).endswith("_se")
-    ]
+    found, facts = ds.variables, []
+    for name in (str(x) for x in names if x in found and not found[x].dims):
+        if math.isfinite(value := float(found[name].values)) and not name.endswith("_se"):
+            error = float(found[f"{name}_se"].values) if f"{name}_se" in found else None
+            facts.append(Fact(name, found[name].attrs["long_name"], value, error))
+    return facts
 
 
 def number_text(value: Any) -> str:

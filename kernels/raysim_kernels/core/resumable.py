@@ -70,10 +70,10 @@ def resumable(
     # A copy of the loop with its own globals, under a name of its own for the cache.
     loop = FunctionType(_make_draws.__code__, globals() | {"_one_draw": inline(one_draw)})
     loop.__name__ = loop.__qualname__ = f"{one_draw.__module__}.{one_draw.__name__}"
-    compiled, signature = kernel(loop), inspect.signature(one_draw)
+    compiled, names = kernel(loop), list(inspect.signature(one_draw).parameters)[1:]
 
     def make_draws(key: Array, quota: Quota, /, *given: Any, **named: Any) -> int:
-        arguments = signature.bind(None, *given, **named).args[1:]
+        arguments = *given, *(named[name] for name in names[len(given) :])
         saved = quota.state["counters"], quota.state["rng"]
         return int(compiled(key, quota.first, quota.draws, quota.moves, saved, *arguments))
 

@@ -6,6 +6,7 @@ Elements are unsigned and wrap around. The usual operators work, and a scalar st
 of copies. LLVM maps each operation onto whatever vector unit the processor has.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -37,7 +38,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
     """An array of zeros that starts on a cache line, where vectors load and store fastest."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
-    return raw[-raw.__array_interface__["data"][0] % 64 :][:size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % 64)
 
 
 class VectorType(types.Type):  # type: ignore[misc]

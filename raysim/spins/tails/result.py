@@ -92,11 +92,12 @@ def summarise(ds: xr.Dataset) -> Summary:
         rarest = levels[logs[levels].argmin()]
         label = "log of the smallest probability resolved"
         found.facts.append(Fact("smallest_log", label, float(logs[rarest]), float(errors[rarest])))
+        exact_logs = [ds.log_exact.values] if "log_exact" in ds else []
         found.table = [
             ["w", "P(W = w)", "standard error of its log", *["exact"] * ("log_exact" in ds)]
         ]
         for w in levels[np.unique(np.linspace(0, len(levels) - 1, 11).round().astype(int))]:
-            exact = [power_text(ds.log_exact.values[w], 4)] if "log_exact" in ds else []
+            exact = [power_text(x[w], 4) for x in exact_logs]
             found.table.append([str(w), power_text(logs[w], 4), f"{errors[w]:.2g}", *exact])
     if replaced := int(ds.is_exact.values[levels].sum()):
         found.remarks.append(

@@ -1,7 +1,7 @@
 """`estimate`: the law of W from chains in stationarity, with error bars."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -124,22 +124,22 @@ def upgrade_state(record: Record, graph: Graph, asked: Estimate) -> None:
 def summarise(ds: xr.Dataset) -> Summary:
     errors = (f"{name}_tv_error" for name in TITLES)
     facts = scalar_facts(ds, ["variance", "probability_tv_bound", *errors, "stein_tv_bound"])
-    if float(ds.stein_se.sum()) > 10 * ROUNDING:
-        gain = float(ds.frequency_se.sum() / ds.stein_se.sum())
+    x = {name: values.values for name, values in ds.variables.items()}
+    if (stein_errors := np.nansum(x["stein_se"])) > 10 * ROUNDING:
+        gain = float(np.nansum(x["frequency_se"]) / stein_errors)
         facts.append(Fact("stein_gain", "frequency's standard errors over Stein's", gain))
-    facts.append(Fact("mean", "mean of W", float(ds.W_mean), float(ds.W_mean_se)))
-    facts.append(Fact("steps_made", "steps made", int(ds.visits.sum())))
-    return Summary(facts, _remarks(ds), _table(ds))
+    facts.append(Fact("mean", "mean of W", float(x["W_mean"]), float(x["W_mean_se"])))
+    facts.append(Fact("steps_made", "steps made", int(x["visits"].sum())))
+    return Summary(facts, _remarks(ds), _table(x))
 
 
-def _table(ds: xr.Dataset) -> list[list[str]]:
+def _table(x: dict[Hashable, Array]) -> list[list[str]]:
     """A few levels from across the bulk."""
-    low, high = np.searchsorted(ds.probability.values.cumsum(), [0.001, 0.999])
-    rows = [["w", "probability", "Stein", "frequency", *["exact"] * ("exact" in ds)]]
-    for level in np.unique(np.linspace(low, high, 9).round().astype(int)):
-        cells = [with_error(float(ds[x][level]), float(ds[f"{x}_se"][level])) for x in TITLES]
-        exact = [number_text(float(ds.exact[level]))] if "exact" in ds else []
-        rows.append([str(level), *cells, *exact])
+    low, high = np.searchsorted(x["probability"].cumsum(), [0.001, 0.999])
+    rows = [["w", "probability", "Stein", "frequency", *["exact"] * ("exact" in x)]]
+    for w in np.unique(np.linspace(low, high, 9).round().astype(int)):
+        cells = [with_error(float(x[name][w]), float(x[f"{name}_se"][w])) for name in TITLES]
+        rows.append([str(w), *cells, *([number_text(x["exact"][w])] if "exact" in x else [])])
     return rows
 
 

@@ -105,13 +105,13 @@ def plan(graph: Graph, seed: int, asked: Sample) -> Plan:
 
 def summarise(ds: xr.Dataset) -> Summary:
     n, shares = ds.sizes["node"], []
-    looked_at = ds.parent[: max(SUMMARISED_NODES // n, 2)]
+    looked_at = ds.variables["parent"][: max(SUMMARISED_NODES // n, 2)].values
     for trees in blocks(looked_at):
         parents = (trees + n * np.arange(len(trees))[:, None])[trees >= 0]
         degrees = np.bincount(parents, minlength=trees.size).reshape(trees.shape) + (trees >= 0)
         shares.append((degrees == 1).mean(1))
     label = "share of nodes that are leaves"
-    label += f" (first {len(looked_at):,} trees)" if len(looked_at) < len(ds.parent) else ""
+    label += f" (first {len(looked_at):,} trees)" if len(looked_at) < ds.sizes["draw"] else ""
     return Summary([mean_fact(np.concatenate(shares), "leaf_share", label)])
 
 
