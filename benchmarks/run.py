@@ -3,6 +3,7 @@
 import click
 
 import growth
+import interactive
 import programs
 import rates
 import scaling
@@ -13,6 +14,9 @@ SECTIONS = {
     "accuracy": rates.accuracy,
     "shapes": rates.shapes,
     "programs": programs.whole_programs,
+    "threads": interactive.threads,
+    "sweeps": interactive.sweeps,
+    "calls": interactive.tiny_calls,
     "ray": scaling.two_workers,
     "reducer": scaling.reducer,
     "growth": growth.growth,
