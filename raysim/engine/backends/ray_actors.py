@@ -19,6 +19,7 @@ from ray import cloudpickle
 from raysim.core.errors import RunError
 from raysim.core.messages import note
 from raysim.engine.backends.ray_code_shipping import own_code, worker_class
+from raysim.engine.backends.ray_connection import is_listening, shutdown
 from raysim.engine.backends.versions import versions
 from raysim.engine.chunks import Chunk, Failure, Outcome
 from raysim.engine.job import Job, Replica
@@ -31,6 +32,7 @@ MOST_SPARE = 64  # actors asked for beyond the CPUs, or as many again if that is
 LONGEST_CHUNK_SECONDS = 3.0
 SURVEY_SECONDS = 2.0
 PATIENCE_SECONDS = 10.0
+HEAD_SECONDS = 20.0  # without an answer. After 60, Ray would end this process with no word of ours
 
 
 @dataclass(eq=False)
@@ -65,14 +67,28 @@ class RayActors:
         self._wanted, self._idle_noted = 1, False
         self._first_sent_at: float | None = None
         self._heard_back = False
+        head = ray.get_runtime_context().gcs_address
+        self._head = head if is_listening(head) else None  # which a Ray Client never reaches
+        self._silent_since: float | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._arrays.clear()
+        if self._silent_since or not self._has_head():
+            shutdown()
+            return
         for actor in self._actors:
             ray.kill(actor.handle)
+
+    def _has_head(self) -> bool:
+        """Without it, any call that goes by way of the head would wait."""
+        if self._head is None or is_listening(self._head):
+            self._silent_since = None
+        elif self._silent_since is None:
+            self._silent_since = time.monotonic()
+        return self._silent_since is None
 
     @property
     def size(self) -> int:
@@ -160,7 +176,8 @@ class RayActors:
         self._withdraw(actor)
         self._actors.remove(actor)
         self._calls.pop(actor.loading, None)
-        ray.kill(actor.handle)
+        if self._silent_since is None and self._has_head():
+            ray.kill(actor.handle)
 
     def _lose(self, actor: _Actor, error: Exception) -> Iterator[tuple[Chunk, Failure | None]]:
         self._dismiss(actor)
@@ -179,6 +196,10 @@ class RayActors:
     def _survey(self, tracks_left: int) -> None:
         """Ask for the actors that are missing, and speak up about those that do not come."""
         now = self._surveyed_at = time.monotonic()
+        if not self._has_head():
+            if now - (self._silent_since or now) > HEAD_SECONDS:
+                raise RunError(f"the cluster's head at {self._head} has stopped answering")
+            return
         resources: Any = ray.cluster_resources
         cpus = int(resources().get("CPU", 0))
         wanted = self._wanted = self._workers or max(cpus, 1)

@@ -112,6 +112,15 @@ def require_listener(host: str, port: int, what: str) -> None:
         raise InputError(f"no {what} answers at {host}:{port} ({error})") from None
 
 
+def is_listening(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        require_listener(host.strip("[]"), int(port), "Ray cluster")
+    except InputError:
+        return False
+    return True
+
+
 def _join(address: str) -> None:
     """By Ray's public interface alone, since the cluster decides the version."""
     if address != "auto":
