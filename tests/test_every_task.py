@@ -4,7 +4,6 @@ import re
 from unittest import mock
 
 import matplotlib.image
-import msgpack
 import pytest
 from matplotlib.figure import Figure
 
@@ -12,7 +11,7 @@ import raysim
 from every_task import MUTATION, OTHER_METHODS, SIMULATIONS, call
 from launching import same_data
 from raysim.core.tasks import all_declarations
-from raysim.engine.checkpoint import _pack_array, _unpack_array
+from raysim.engine.checkpoint import pack, unpack
 from raysim.engine.chunks import Chunk, run_chunk
 from raysim.results.checking import as_result, task_of
 
@@ -28,9 +27,7 @@ def test_data_do_not_depend_on_where_a_run_pauses(name, parameters, monkeypatch)
     pauses = []
 
     def through_a_checkpoint(replica, chunk, seconds):
-        state = msgpack.unpackb(
-            msgpack.packb(chunk.state, default=_pack_array), ext_hook=_unpack_array
-        )
+        state = unpack(pack(chunk.state))
         outcome = run_chunk(replica, Chunk(chunk.case, chunk.track, chunk.stage, state), 0)
         pauses.append(not outcome.ended and not outcome.work)
         return outcome

@@ -1,4 +1,6 @@
-"""The fault tests, with many more seeds."""
+"""The fault tests, with many more seeds: 200 runs, on actors, threads, one thread and two nodes."""
+
+import signal
 
 import pytest
 
@@ -8,19 +10,25 @@ from engine.backends import test_cluster as nodes
 cluster = nodes.cluster
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(20))
 def test_actors_are_killed(seed):
     faults.test_actors_are_killed(seed)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(81))
 def test_the_launcher_is_killed_and_resumed(seed):
     faults.test_the_launcher_is_killed_and_resumed(seed)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(45))
 def test_the_disk_fills(seed):
     faults.test_the_disk_fills(seed)
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_a_signal(seed):
+    number = signal.SIGTERM if seed % 2 else signal.SIGINT
+    faults.test_a_signal_stops_the_run_and_prints_how_to_go_on(number, seed)
 
 
 @pytest.mark.xdist_group("cluster")

@@ -9,11 +9,10 @@ import xarray as xr
 from hypothesis import given, settings, strategies
 
 import raysim
+from launching import interrupted
 from own_fixtures import DATA
-from raysim.core.errors import Interrupted
 from raysim.core.tasks import declaration_of
 from raysim.engine import draws, ledger
-from raysim.engine.backends import in_process
 from raysim.engine.checkpoint import Checkpoint
 from raysim.engine.draws import DrawReplica
 from raysim.engine.job import Column, Rows
@@ -26,21 +25,6 @@ CORRECTED = {
     "estimate": "variance|mean|stein_tv_bound|stein_gain",
     "tails": "log_probability|is_exact|is_backward",
 }
-
-
-def interrupted(output, monkeypatch, task, *arguments, after=3, **options):
-    """Leave the checkpoint of a run that was stopped after some chunks."""
-    chunks, real = iter(range(after)), in_process.run_chunk
-
-    def run_chunk(replica, chunk, seconds):
-        if next(chunks, None) is None:
-            raise Interrupted(2)
-        return real(replica, chunk, 0)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(in_process, "run_chunk", run_chunk)
-        task(*arguments, **options, workers=0, output=output)
-    return Path(f"{output}.checkpoint")
 
 
 @pytest.fixture

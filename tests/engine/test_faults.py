@@ -15,6 +15,7 @@ import raysim
 from clusters import Host, require_namespaces
 from launching import Launcher, actors, marked, same_data, saved_work, wait_for
 
+PLACES = "--workers 2", "", "--workers 0"  # actors, threads, and one thread
 RUNS = [
     ("antivoter.estimate", "wheel:40", {"steps": 2 * 10**9}),
     ("antivoter.sample", "torus:33,33", {"draws": 60_000}),
@@ -54,7 +55,7 @@ def test_actors_are_killed(seed):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_launcher_is_killed_and_resumed(seed):
     rng, (words, reference) = random.Random(seed), case((seed + 2) % len(RUNS))
-    run = Launcher(f"{words} --workers {0 if seed % 3 else 2} -o x.nc")
+    run = Launcher(f"{words} {PLACES[seed % 3]} -o x.nc")
     wait_for(Path("x.nc.checkpoint/request").exists)
     if seed % 4 != 3:  # or else it dies while starting up
         run.wait_for_work("x.nc")
@@ -63,12 +64,12 @@ def test_the_launcher_is_killed_and_resumed(seed):
     run.finish(-signal.SIGKILL)
     assert not Path("x.nc").exists()
 
-    before, run = saved_work("x.nc"), Launcher("resume x.nc --workers 0")
+    before, run = saved_work("x.nc"), Launcher("resume x.nc")
     wait_for(lambda: saved_work("x.nc") > before or run.process.poll() is not None)
     time.sleep(rng.uniform(0, 0.5))
     run.process.kill()
     run.finish(run.process.wait())
-    Launcher(f"resume x.nc --workers {rng.choice([0, 0, 0, 1])}").finish()
+    Launcher(f"resume x.nc {rng.choice([*PLACES[1:] * 2, '--workers 1'])}").finish()
     assert only_the_result_is_left(reference)
 
 
@@ -79,7 +80,7 @@ def test_the_disk_fills(seed):
     with contextlib.closing(Host()) as host:
         host.run("mount -t tmpfs -o size=100m none /mnt")
         disk = host.inside("/mnt")
-        run = Launcher(f"{words} --workers {2 * (seed % 4 == 2)} -o /mnt/x.nc", host.prefix)
+        run = Launcher(f"{words} {PLACES[(seed + 1) % 3]} -o /mnt/x.nc", host.prefix)
         run.wait_for_work(disk / "x.nc")
         time.sleep(rng.uniform(0, 0.5))
         # With some room left, it is the writing of the result that fails.
@@ -95,10 +96,10 @@ def test_the_disk_fills(seed):
         assert same_data(disk / "x.nc", reference)
 
 
-@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 2), (signal.SIGTERM, 0)])
-def test_a_signal_stops_the_run_and_prints_how_to_go_on(number, workers):
-    words, reference = case(0)
-    run = Launcher(f"{words} --workers {workers} -o x.nc --force --plot x.png")
+@pytest.mark.parametrize(("number", "seed"), [(signal.SIGINT, 0), (signal.SIGTERM, 1)])
+def test_a_signal_stops_the_run_and_prints_how_to_go_on(number, seed):
+    words, reference = case(seed // 3 % len(RUNS))
+    run = Launcher(f"{words} {PLACES[seed % 3]} -o x.nc --force --plot x.png")
     run.wait_for_work("x.nc")
     with pytest.raises(ValueError, match="another raysim is writing"):
         raysim.antivoter.sample("petersen", output="x.nc", force=True)
@@ -106,7 +107,7 @@ def test_a_signal_stops_the_run_and_prints_how_to_go_on(number, workers):
     command = shlex.split(run.finish(128 + number)[1].rpartition("To go on: ")[2])
 
     assert "--restart" in Launcher(f"{words} -o x.nc --force").finish(2)[1]
-    Launcher(" ".join([*command[1:], "--workers", "0"])).finish()
+    Launcher(" ".join(command[1:])).finish()
     assert only_the_result_is_left(reference) and Path("x.png").exists()
 
 

@@ -119,6 +119,14 @@ class Cluster:
     def launch(self, words, **options):
         return Launcher(words, self.head.prefix, **self.environment | options)
 
+    def ray(self, words):
+        """What a command of Ray's own prints on the head."""
+        line = [*self.head.prefix, sys.executable, "-m", "ray.scripts.scripts", *words.split()]
+        environment = os.environ | self.environment
+        return subprocess.run(
+            line, env=environment, capture_output=True, text=True, timeout=200
+        ).stdout
+
     def close(self):
         for address in self.marks:
             self.kill(address)

@@ -9,11 +9,14 @@ import uuid
 from pathlib import Path
 
 import psutil
+import pytest
 import xarray as xr
 from click.testing import CliRunner
 
 import raysim
 from raysim.cli import main
+from raysim.core.errors import Interrupted
+from raysim.engine.backends import in_process
 from raysim.engine.checkpoint import Checkpoint
 
 # The real program, with checkpoints so frequent that a short run has many.
@@ -59,10 +62,11 @@ class Launcher:
     def __init__(self, words, prefix=(), code=HASTY, **environment):
         self.mark = uuid.uuid4().hex
         self.stderr = Path(f"{self.mark}.err").absolute()
+        wanted = os.environ | environment | {MARK: self.mark}
         with self.stderr.open("w") as errors:
             self.process = subprocess.Popen(
                 [*prefix, sys.executable, "-c", code, *words.split()],
-                env=os.environ | environment | {MARK: self.mark},
+                env={key: text for key, text in wanted.items() if text is not None},
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
@@ -101,3 +105,18 @@ def same_data(path, reference):
         return found.equals(reference) and all(
             found[k].dtype == reference[k].dtype for k in found.data_vars
         )
+
+
+def interrupted(output, monkeypatch, task, *arguments, after=3, **options):
+    """Leave the checkpoint of a run that was stopped after some chunks."""
+    chunks, real = iter(range(after)), in_process.run_chunk
+
+    def run_chunk(replica, chunk, seconds):
+        if next(chunks, None) is None:
+            raise Interrupted(2)
+        return real(replica, chunk, 0)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(in_process, "run_chunk", run_chunk)
+        task(*arguments, **options, workers=0, output=output)
+    return Path(f"{output}.checkpoint")

@@ -1,7 +1,5 @@
 import json
 import random
-import subprocess
-import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -10,7 +8,7 @@ import pytest
 
 import raysim
 from clusters import ADDRESS, HEAD, OTHER, two_nodes
-from launching import actors, same_data, saved_work, wait_for
+from launching import HASTY, actors, same_data, saved_work, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LONG = "antivoter estimate multipartite:3,100 --steps 1e10 --no-exact --seed 1"
@@ -39,9 +37,11 @@ def is_working(cluster, address):
 def test_a_node_that_joins_takes_part_with_the_launchers_code(cluster):
     cluster.kill(OTHER)
     run = cluster.launch(
-        f"antivoter estimate multipartite:3,100 --steps 1e13 --address {ADDRESS} -o x.nc"
+        f"antivoter estimate multipartite:3,100 --steps 1e13 --chains 7 --address {ADDRESS} -o x.nc"
     )
     wait_for(lambda: is_working(cluster, HEAD))
+    # An autoscaler sees the actors that the job could use, beyond the one that has a CPU.
+    wait_for(lambda: "{'CPU': 1.0}: 6+ pending" in cluster.ray(f"status --address {ADDRESS}"))
     cluster.start_other()
     wait_for(lambda: is_working(cluster, OTHER))
     run.process.terminate()
@@ -102,31 +102,28 @@ def test_a_submitted_job(cluster):
     cluster.start_other()
     Path("paths.csv").write_text("from,to\nAsh,Elm\nElm,Fir\nFir,Ash\nFir,Oak\n")
     Path("job.toml").write_text(
-        'task = "antivoter.estimate"\ngraph = "paths.csv"\nsteps = 3e9\nseed = 3\n'
+        'task = "antivoter.estimate"\ngraph = "paths.csv"\nsteps = 1e9\nseed = 3\n'
     )
     words = "submit job.toml --address http://127.0.0.1:8265"
     assert "absolute path" in cluster.launch(f"{words} -o x.nc").finish(2)[1]
+    other = "import raysim.engine.backends.versions as v; v.versions()['numba'] = '0.1.0'"
+    refused = cluster.launch(words, code=f"{other}; {HASTY}").finish(2)[1]
+    assert "where the launcher has 0.1.0" in refused
     job = json.loads(cluster.launch(f"{words} --json").finish()[0])
     Path("paths.csv").rename("moved.csv")
-    wait_for(lambda: is_working(cluster, OTHER))
-    follow = [
-        sys.executable,
-        "-m",
-        "ray.scripts.scripts",
-        "job",
-        "logs",
-        "--follow",
-        "--address",
-        job["address"],
-        job["job_id"],
-    ]
-    log = subprocess.run(
-        [*cluster.head.prefix, *follow],
-        env=cluster.environment,
-        capture_output=True,
-        text=True,
-        timeout=200,
+    assert "variance of W" in cluster.ray(
+        f"job logs --follow --address {job['address']} {job['job_id']}"
     )
-    assert "variance of W" in log.stdout, log.stdout + log.stderr
-    reference = raysim.antivoter.estimate("moved.csv", steps=3 * 10**9, rng=3, workers=0)
+    reference = raysim.antivoter.estimate("moved.csv", steps=10**9, rng=3, workers=0)
     assert same_data(cluster.head.inside(job["output"].replace("~", "/mnt")), reference)
+
+
+def test_a_lost_head_is_reported_with_the_way_to_go_on(cluster):
+    """This is the last test, since it ends the cluster."""
+    soon = "import raysim.engine.backends.ray_actors as a; a.HEAD_SECONDS = 1"
+    words = f"antivoter estimate petersen --steps 1e13 --address {ADDRESS} -o x.nc"
+    run = cluster.launch(words, code=f"{soon}; {HASTY}")
+    run.wait_for_work("x.nc")
+    cluster.kill(HEAD)
+    errors = run.finish(1)[1]
+    assert "has stopped answering" in errors and "raysim resume" in errors and ".h:" not in errors

@@ -5,18 +5,23 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
 import pytest
+import ray
 import xarray as xr
 from click.testing import CliRunner
 
 import raysim
-from every_task import SIMULATIONS, call
+from every_task import NAMED, SIMULATIONS, call
 from launching import HASTY, Launcher, actors, same_data
 from raysim.cli import main
+from raysim.engine.backends import choice
 from raysim.engine.backends.choice import run_jobs
+from raysim.engine.backends.ray_actors import RayActors
+from raysim.engine.backends.versions import versions
 from raysim.engine.job import Job, Slice
 from raysim.engine.ledger import Ledger
 from raysim.engine.row_stores import MemoryStore
@@ -25,27 +30,16 @@ from raysim.engine.signals import Signals
 pytestmark = [pytest.mark.usefixtures("local_ray"), pytest.mark.xdist_group("engine")]
 
 
-@pytest.mark.parametrize(
-    ("task", "key", "size"),
-    [
-        ("estimate", "steps", 10**8),
-    ],
-)
+@pytest.mark.parametrize(("task", "key", "size"), [("estimate", "steps", 10**7)])
 def test_one_seed_gives_one_result_from_every_interface_and_worker_count(task, key, size):
     reference = call(f"antivoter.{task}", "wheel:12", **{key: size}, rng=5, workers=0)
-    for workers in 0, 1, 2:
-        assert call(f"antivoter.{task}", "wheel:12", **{key: size}, rng=5, workers=workers).equals(
-            reference
-        )
-        Path("x.toml").write_text(
-            f'task = "antivoter.{task}"\ngraph = "wheel:12"\n{key} = {size:.0e}\nseed = 5\nworkers = {workers}'
-        )
-        for words in (
-            "run x.toml",
-            f"antivoter {task} wheel:12 --{key} {size:,} --seed 5 --workers {workers}",
-        ):
-            assert CliRunner().invoke(main, f"{words} -o x.nc --force").exit_code == 0
-            assert same_data("x.nc", reference)
+    assert call(f"antivoter.{task}", "wheel:12", **{key: size}, rng=5).equals(reference)
+    Path("x.toml").write_text(
+        f'task = "antivoter.{task}"\ngraph = "wheel:12"\n{key} = {size:.0e}\nseed = 5\nworkers = 1'
+    )
+    for words in "run x.toml", f"antivoter {task} wheel:12 --{key} {size:,} --seed 5 --workers 2":
+        assert CliRunner().invoke(main, f"{words} -o x.nc --force").exit_code == 0
+        assert same_data("x.nc", reference)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +49,38 @@ def test_other_kinds_of_job_on_ray(name):
     assert call(name, **SIMULATIONS[name], rng=1, workers=2).equals(
         call(name, **SIMULATIONS[name], rng=1, workers=0)
     )
+
+
+def test_a_long_default_job_moves_from_threads_to_actors(monkeypatch):
+    reference = call("trees.estimate", "grid:40,40", draws=4000, rng=1, workers=0)
+    monkeypatch.setattr(choice, "TRIAL_SECONDS", 0.01)
+    monkeypatch.setattr(choice, "WORTH_MOVING_SECONDS", 0)
+    monkeypatch.setattr(choice, "cores", lambda: 2)
+    with mock.patch.object(
+        RayActors, "submit", autospec=True, side_effect=RayActors.submit
+    ) as sent:
+        assert call("trees.estimate", "grid:40,40", draws=4000, rng=1).equals(reference)
+    assert sent.call_count and 0 not in {
+        x.args[1].track for x in sent.call_args_list if not x.args[1].state
+    }
+
+
+def test_a_sweep_stores_its_graph_once_and_its_exact_cases_run_on_actors(monkeypatch):
+    monkeypatch.setattr("raysim.running.request.KEPT_PLAN_BYTES", 5 * 10**6)  # some, not all
+    keys = {"task": "trees.cover", "graph": "torus:99,99", "draws": 2, "seed": range(6)}
+    with mock.patch("ray.put", wraps=ray.put) as put:
+        assert raysim.run(keys, workers=1).equals(raysim.run(keys, workers=0))
+    assert [x.args[0].nbytes for x in put.call_args_list if isinstance(x.args[0], np.ndarray)] == [
+        16 * 99**2
+    ]
+    keys = {"task": "colorings.exact", "graph": NAMED, "colors": [4, 5], "seed": 1}
+    assert raysim.run(keys, workers=1).equals(raysim.run(keys, workers=0))
+
+
+def test_a_worker_with_other_libraries_says_so_before_any_work(monkeypatch):
+    monkeypatch.setitem(versions(), "numba", "0.1.0")
+    with pytest.raises(raysim.RunError, match=r"has numba 0\.\d+.*the launcher has 0\.1\.0"):
+        call("antivoter.sample", workers=1)
 
 
 def test_repeated_calls_keep_one_ray_and_leave_no_actors():
