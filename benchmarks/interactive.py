@@ -32,13 +32,22 @@ JOBS = [
     "colorings couple regular:4,1000 --colors 13 --draws 12000",
     "colorings mixing regular:4,1000 --colors 13 --draws 3000",
 ]
-TINY = {"estimate": {"steps": 10**4}, "tails": {"chains": 4, "rounds": 10, "burn_in": 10}}
+TINY = {
+    "estimate": {"steps": 10**4, "chains": 4},
+    "tails": {"chains": 4, "rounds": 10, "burn_in": 10, "particles": 64},
+}
 
 
 def parsed(words):
     model, task, name, *options = words.split()
     given = {key[2:]: value for key, value in zip(options[::2], options[1::2], strict=True)}
     return model, task, name, given | ({"states": False} if "states" in given else {})
+
+
+def tiniest(model, task):
+    if task == "walk":
+        return {"draws": 10, "steps": 100}
+    return TINY[task] if task in TINY and model != "trees" else {"draws": 10}
 
 
 def python_share(action, tick=5e-4):
@@ -53,7 +62,6 @@ def python_share(action, tick=5e-4):
 
 def threads():
     heading("Job", "One thread", "Default", "Gain", "Gain as a command", "Python's share")
-    starting = min(command("trees sample petersen")[0] for _ in range(3))
     for words in JOBS:
         model, task, name, given = parsed(words)
         function = getattr(getattr(raysim, model), task)
@@ -63,8 +71,11 @@ def threads():
 
         every, one = seconds(lambda: run(None), 3), seconds(lambda: run(0), 2)
         words = words.replace("--states 0", "--no-states")
-        alone, default = (command(f"{words} {x}")[0] - starting for x in ("--workers 0", ""))
-        gains = f"{one / every:.2f}", f"{alone / default:.2f}"
+        least = " ".join(f"--{key} {value}" for key, value in tiniest(model, task).items())
+        starting, alone, default = (
+            min(command(f"{words} {x}")[0] for _ in range(2)) for x in (least, "--workers 0", "")
+        )
+        gains = f"{one / every:.2f}", f"{(alone - starting) / (default - starting):.2f}"
         row(
             f"`{words}`",
             f"{one:.1f} s",
@@ -81,13 +92,7 @@ def sweeps():
         model, task, _, given = parsed(words)
         keys = {key: given[key] for key in ("mutation",) if key in given}
         keys |= {"colors": 30} if model == "colorings" else {}
-        keys |= (
-            {}
-            if task == "exact"
-            else {"draws": 10}
-            if model == "trees"
-            else TINY.get(task, {"draws": 10})
-        )
+        keys |= {} if task == "exact" else tiniest(model, task)
         keys |= {"task": f"{model}.{task}", "graph": [f"wheel:{n}" for n in range(5, 10)]}
 
         def run(cases):

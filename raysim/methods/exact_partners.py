@@ -10,7 +10,8 @@ from raysim.engine.job import State
 from raysim_kernels import Array
 from raysim_kernels.core.resumable import Quota
 
-BLOCK_VALUES = 2**14  # of the partners that are drawn ahead
+BLOCK_VALUES = 2**18  # of the partners that are drawn ahead, enough to fill a slice
+MOST_AHEAD = 2000  # partners
 OWN = "partner "  # marks the exact sampler's part of the state
 
 
@@ -24,7 +25,7 @@ class ExactPartners(Sampler):
 
     def new_state(self) -> State:
         start = self.timer.starts[0]
-        starts = np.tile(start, (2 + BLOCK_VALUES // len(start), 1))
+        starts = np.tile(start, (2 + min(BLOCK_VALUES // len(start), MOST_AHEAD), 1))
         own = {OWN + name: array for name, array in self.exact.new_state().items()}
         state: State = self.timer.new_state()
         return state | own | {"starts": starts, "waiting": np.zeros(1, np.int64)}

@@ -76,7 +76,7 @@ class Writer:
 
     def add(self, values: Any, target: Any) -> None:
         """Called by xarray for each variable that it has defined."""
-        self._values.append((values, target))
+        self._values.append((values, target.get_array(needs_lock=False)))
         self._bytes += values.nbytes
 
     def write(

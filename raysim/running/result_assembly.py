@@ -31,6 +31,7 @@ class Assembly:
     signals: Signals
     checkpoint: Checkpoint | None = None  # None if the result stays in memory
     _kept: dict[int, xr.Dataset | str] = field(default_factory=dict)
+    _kept_bytes: int = 0
 
     def _streamed(self, place: int) -> dict[str, Column]:
         """The columns that go from the checkpoint's rows to the file, without being loaded."""
@@ -65,25 +66,26 @@ class Assembly:
         if not self.request.is_sweep:
             return
         made = self._make(place)
+        self._kept_bytes += getattr(made, "nbytes", 0)
+        if not self.checkpoint or self._kept_bytes < LOAD_BYTES:
+            self._kept[place] = made
         if self.checkpoint:
             record = {"refusal": made} if isinstance(made, str) else to_record(made)
             with self.signals.held():
                 self.checkpoint.keep(place, record, has_rows=not self._streamed(place))
         else:
-            self._kept[place], self.ledgers[place].outputs, self.ledgers[place].waiting = (
-                made,
-                {},
-                {},
-            )
+            self.ledgers[place].outputs, self.ledgers[place].waiting = {}, {}
         if isinstance(made, str) and not self.request.skip_unsuitable:
             self.request.skip_or_refuse(self.request.cases[place], made)
 
     def _cases(self) -> Iterator[tuple[int, xr.Dataset]]:
         for place, case in enumerate(self.request.cases):
-            if self.checkpoint and (record := self.checkpoint.kept(place)):
+            if place in self._kept:
+                made = self._kept.pop(place)
+            elif self.checkpoint and (record := self.checkpoint.kept(place)):
                 made = record.get("refusal") or from_record(record)
             else:
-                made = self._kept.pop(place) if place in self._kept else self._make(place)
+                made = self._make(place)
             if isinstance(made, str):
                 self.request.skip_or_refuse(case, made)
             else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,16 +46,23 @@ def arborescence_step(graph: Graph) -> Callable[[tuple[int, ...]], dict[Any, flo
     return step
 
 
+@lru_cache(maxsize=16)  # a sweep asks again and again
+def _all_arborescences(graph: Graph, first: tuple[int, ...]) -> tuple[Any, Any]:
+    """Which of them have the first one's root, and MC's matrix; or None if they are too many."""
+    try:
+        trees, matrix = transition_matrix(arborescence_step(graph), [first], MAX_ARBORESCENCES)
+    except InputError:
+        return None, None
+    return np.array([tree[first.index(-1)] == -1 for tree in trees]), matrix
+
+
 def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
     """MC_r is MC, watched only when the root is back in its place."""
     if graph.nodes > MAX_EXACT_NODES:
         return None
-    first = tuple(start.tolist())
-    try:
-        trees, matrix = transition_matrix(arborescence_step(graph), [first], MAX_ARBORESCENCES)
-    except InputError:
+    is_home, matrix = _all_arborescences(graph, tuple(start.tolist()))
+    if matrix is None:
         return None
-    is_home = np.array([tree[first.index(-1)] == -1 for tree in trees])
     home, away = np.flatnonzero(is_home), np.flatnonzero(~is_home)
     if not is_affordable(len(home) ** 2, t):
         return None
