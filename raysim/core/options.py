@@ -10,7 +10,7 @@ from raysim.core.parameters import Kind, Parameters, choice, count, file, flag, 
 
 MAX_WORKERS = 100_000
 _REPEATS = "How to join different weights on a pair that is listed both ways."
-_WORKERS = "Number of Ray actors; 0 runs in this process. By default, long jobs use all cores."
+_WORKERS = "Number of Ray actors; 0 runs on one thread. By default, a job uses all cores."
 _ADDRESS = "Run on this Ray cluster. The default is RAY_ADDRESS, if set."
 _SEED = "Seed: a whole number, or in Python a NumPy generator. Drawn and recorded if absent."
 
