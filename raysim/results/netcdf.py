@@ -17,6 +17,7 @@ from raysim.results.attributes import SCHEMA_VERSION
 
 Result: TypeAlias = xr.Dataset | xr.DataTree  # a sweep is a tree, with one child per case
 _backends: Any = xr.backends
+COMPRESSED = {"zlib": True, "complevel": 1, "shuffle": False}
 BUFFER_BYTES = 2**26  # of values that wait to be written
 VARIABLE_BYTES = 30_000  # that the NetCDF library holds for each variable of an open file
 NO_LOCKS = "if its file system has no locks, set HDF5_USE_FILE_LOCKING=FALSE before Python starts"
@@ -70,15 +71,6 @@ class Writer:
         self._values: list[tuple[Any, Any]] = []
         self._streams: list[tuple[dict[str, Any], Iterable[Rows]]] = []
 
-    def _store(self, group: str | None, mode: str) -> Any:
-        found = self._file.createGroup(group) if group else self._file
-        return _backends.NetCDF4DataStore(found, mode=mode, lock=library_lock)
-
-    def add(self, values: Any, target: Any) -> None:
-        """Called by xarray for each variable that it has defined."""
-        self._values.append((values, target.get_array(needs_lock=False)))
-        self._bytes += values.nbytes
-
     def write(
         self,
         group: str | None,
@@ -87,23 +79,30 @@ class Writer:
         blocks: Iterable[Rows] = (),
     ) -> None:
         """A dataset, and then the columns, one block of rows at a time."""
-        # Tallies on a large graph are zero at nearly every level.
-        encoding = {
-            name: {"zlib": True, "complevel": 1, "shuffle": False}
-            for name, values in dataset.variables.items()
-            if values.ndim == 2 and values.nbytes > 2**20
+        own = self._file.createGroup(group) if group else self._file
+        names = (str(name) for name in dataset.coords if name not in dataset.dims)
+        labels = {name: set(dataset.variables[name].dims) for name in names}
+        unplaced = set(labels)
+        for name, x in dataset.variables.items():
+            beside = [k for k in labels if labels[k] <= {*x.dims} and name in dataset.data_vars]
+            unplaced -= set(beside)
+            # Tallies on a large graph are zero at nearly every level.
+            layout = COMPRESSED if x.ndim == 2 and x.nbytes > 2**20 else {}
+            target = _define(own, str(name), x, x.attrs | _naming(beside), **layout)
+            self._values.append((x, target))
+            self._bytes += x.nbytes
+        own.setncatts(dataset.attrs | _naming(sorted(unplaced)))
+        targets = {
+            name: _define(own, name, x, {"long_name": x.long_name}, contiguous=True)
+            for name, x in columns.items()
         }
-        store = self._store(group, "w")
-        dataset.dump_to_store(store, writer=self, encoding=encoding)
-        if columns:
-            targets = {name: _define(store.ds, name, column) for name, column in columns.items()}
-            self._streams.append((targets, blocks))
+        self._streams += [(targets, blocks)] if columns else []
         if self._bytes > BUFFER_BYTES:
             self.flush()
 
     def flush(self) -> None:
         for values, target in self._values:
-            target[...] = values
+            target[...] = np.asarray(values, object if target.dtype is str else target.dtype)
         for targets, blocks in self._streams:
             for rows in blocks:
                 for name, target in targets.items():
@@ -112,7 +111,8 @@ class Writer:
 
     def read(self, group: str) -> xr.Dataset:
         self.flush()
-        return xr.open_dataset(self._store(group, "r"), cache=False)
+        store = _backends.NetCDF4DataStore(self._file[group], lock=library_lock)
+        return xr.open_dataset(store, cache=False)
 
 
 @contextmanager
@@ -127,14 +127,22 @@ def writing(path: Path) -> Iterator[Writer]:
         raise RunError(f"the result could not be written ({error}); is the disk full?") from error
 
 
-def _define(group: Any, name: str, column: Column) -> Any:
-    for dim, size in zip(column.dims, column.shape, strict=True):
+def _naming(coordinates: list[str]) -> dict[str, str]:
+    """As the CF conventions name the coordinates that are not dimensions."""
+    return {"coordinates": " ".join(coordinates)} if coordinates else {}
+
+
+def _define(group: Any, name: str, like: Any, attributes: dict[Any, Any], **layout: Any) -> Any:
+    """A variable with the dimensions, shape and type of `like`, as xarray would encode it."""
+    for dim, size in zip(like.dims, like.shape, strict=True):
         if dim not in group.dimensions:
             group.createDimension(dim, size)
-    is_flag = np.dtype(column.dtype) == bool
-    kind = "i1" if is_flag else column.dtype
-    created = group.createVariable(name, kind, column.dims, fill_value=False, contiguous=True)
-    created.setncatts({"long_name": column.long_name} | ({"dtype": "bool"} if is_flag else {}))
+    kind = np.dtype(like.dtype).kind
+    dtype, fill = {"b": "i1", "O": str, "U": str}.get(kind, like.dtype), kind == "f" and np.nan
+    created = group.createVariable(
+        name, dtype, like.dims, fill_value=None if dtype is str else fill, **layout
+    )
+    created.setncatts(attributes | ({"dtype": "bool"} if kind == "b" else {}))
     created.set_auto_maskandscale(False)
     return created
 

@@ -46,31 +46,27 @@ def arborescence_step(graph: Graph) -> Callable[[tuple[int, ...]], dict[Any, flo
     return step
 
 
-@lru_cache(maxsize=16)  # a sweep asks again and again
-def _all_arborescences(graph: Graph, first: tuple[int, ...]) -> tuple[Any, Any]:
-    """Which of them have the first one's root, and MC's matrix; or None if they are too many."""
+@lru_cache(maxsize=8)  # a sweep asks again and again
+def _rooted_chain(graph: Graph, first: tuple[int, ...]) -> Any:
+    """The matrix of MC_r, which is MC watched only when the root is back in its place."""
     try:
         trees, matrix = transition_matrix(arborescence_step(graph), [first], MAX_ARBORESCENCES)
     except InputError:
-        return None, None
-    return np.array([tree[first.index(-1)] == -1 for tree in trees]), matrix
-
-
-def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
-    """MC_r is MC, watched only when the root is back in its place."""
-    if graph.nodes > MAX_EXACT_NODES:
         return None
-    is_home, matrix = _all_arborescences(graph, tuple(start.tolist()))
-    if matrix is None:
-        return None
+    is_home = np.array([tree[first.index(-1)] == -1 for tree in trees])
     home, away = np.flatnonzero(is_home), np.flatnonzero(~is_home)
-    if not is_affordable(len(home) ** 2, t):
-        return None
     watched = matrix[home][:, home].toarray()
     if len(away):
         wandering = splu((sparse.eye_array(len(away)) - matrix[away][:, away]).tocsc())
         watched += matrix[home][:, away] @ wandering.solve(matrix[away][:, home].toarray()).clip(0)
-    return distance_curve(watched, t, start=0, law=np.full(len(home), 1 / len(home)))
+    return sparse.csr_array(watched)
+
+
+def _true_distances(graph: Graph, start: Array, t: Array) -> Array | None:
+    matrix = _rooted_chain(graph, tuple(start.tolist())) if graph.nodes <= MAX_EXACT_NODES else None
+    if matrix is None or not is_affordable((trees := matrix.shape[0]) ** 2, t):
+        return None
+    return distance_curve(matrix, t, start=0, law=np.full(trees, 1 / trees))
 
 
 def plan(graph: Graph, seed: int, asked: Mixing) -> Plan:
