@@ -40,7 +40,8 @@ def run_jobs(
         return free_memory() // (overhead + max(job.worker_bytes for job in jobs) + 1)
 
     def most_threads() -> int:
-        return 1 if workers == 0 else min(workers or cores(), reducer.tracks_left, room_for(0))
+        tracks = sum(job.tracks for job in jobs)  # a later stage may have them all going again
+        return 1 if workers == 0 else min(workers or cores(), tracks, room_for(0))
 
     def ray_pays() -> bool:
         nonlocal began, done
