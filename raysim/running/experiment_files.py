@@ -6,6 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from raysim.core.errors import InputError, unknown
 from raysim.core.file_names import PathLike, as_path
 from raysim.core.options import GraphOptions, Options, SweepOptions
@@ -43,7 +45,7 @@ def _read_toml(source: PathLike) -> tuple[dict[str, Any], Path | None]:
 
 
 def _plain_key(key: str) -> str:
-    return "seed" if key == "rng" else key.lower().replace("-", "_")
+    return "seed" if key == "rng" else str(key).lower().replace("-", "_")
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
@@ -73,15 +75,11 @@ def _wanted_instead(kinds: dict[str, Kind], key: str, value: Any) -> str | None:
     return None
 
 
-def _as_written(key: str, value: Any) -> Any:
-    """A value from Python, with TOML's lists for its tuples, ranges and arrays."""
-    if key == "graph":
-        return value
-    return (
-        list(value)
-        if isinstance(value, tuple | range)
-        else getattr(value, "tolist", lambda: value)()
-    )
+def _as_written(value: Any) -> Any:
+    """A value from Python, with TOML's lists and numbers for its tuples, ranges and arrays."""
+    if isinstance(value, list | tuple | range):
+        return list(map(_as_written, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def read_experiment(
@@ -93,10 +91,11 @@ def read_experiment(
     if len(keys) < len(written):
         raise InputError(f"{source} gives one key twice, in different spellings")
     keys |= {_plain_key(key): value for key, value in overrides.items() if value is not None}
-    keys = {key: _as_written(key, value) for key, value in keys.items()}
     if "task" not in keys:
         raise InputError(f'{source} names no task; add a line such as task = "antivoter.estimate"')
     declared = declaration_of(keys.pop("task"))
+    whole = ["graph", *(key for key, kind in declared.kinds.items() if kind.names_a_node)]
+    keys = {key: value if key in whole else _as_written(value) for key, value in keys.items()}
     known = [
         "graph",
         *declared.kinds,

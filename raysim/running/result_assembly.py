@@ -129,7 +129,9 @@ class Assembly:
             coords={"case": variable("case", [x.number for x in cases], "case number")}
         )
         for key in cases[0].swept:
-            root.coords[key] = variable("case", [x.swept[key] for x in cases], f"{key} of the case")
+            values = [case.swept[key] for case in cases]
+            values = list(map(str, values)) if None in values else values
+            root.coords[key] = variable("case", values, f"{key} of the case")
         root["nodes"] = variable("case", [x.graph.nodes for x in cases], "number of nodes")
         root["edges"] = variable("case", [x.graph.edges for x in cases], "number of edges")
         kinds, summaries = zip(*rows.values(), strict=True)

@@ -63,7 +63,7 @@ class Experiment:
         if key in self.declared.kinds and self.declared.kinds[key].is_list:
             return isinstance(value, list) and not any(isinstance(x, int | float) for x in value)
         if key == "graph" and isinstance(value, list):  # a list of pairs is one graph
-            return not any(isinstance(x, tuple) for x in value[:1])
+            return not any(map(_is_edge, value[:1]))
         return isinstance(value, list)
 
     def values(self, key: str) -> list[Any]:
@@ -135,6 +135,11 @@ class Experiment:
 
     def run(self) -> Result:
         return launch(self.request, self.settings(), self.figures)
+
+
+def _is_edge(item: Any) -> bool:
+    is_flat = isinstance(item, list) and not any(isinstance(x, list | tuple) for x in item)
+    return is_flat or isinstance(item, tuple)
 
 
 def _identity(graph: Any) -> Any:

@@ -152,3 +152,17 @@ def test_a_mapping_takes_python_values():
     np.testing.assert_allclose(np.exp(counts["log_count"]), [2, 6])
     with pytest.raises(ValueError, match="Did you mean 'mutation'"):
         raysim.run(keys | {"mutations": 1})
+
+
+def test_python_values_that_look_like_sweeps_mean_what_they_do_in_a_call():
+    trees = raysim.run({"task": "trees.sample", "graph": nx.grid_2d_graph(2, 3), "root": (1, 2)})
+    assert (trees.parent[:, 5] == -1).all()
+    start = list(np.array([0, 1, 1]))
+    times = raysim.run(
+        {"task": "voter.couple", "graph": [["a", "b"], ["b", "c"]], "start": start}, rng=1
+    )
+    assert times.coupling_time.equals(
+        raysim.voter.couple("path:3", start=start, rng=1).coupling_time
+    )
+    keys = {"task": "trees.exact", "graph": nx.karate_club_graph(), "weight": [None, "weight"]}
+    assert raysim.run(keys, output="x.nc")["weight"].values.tolist() == ["None", "weight"]
