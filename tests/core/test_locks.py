@@ -1,6 +1,7 @@
 import pytest
 
 from launching import Launcher
+from raysim.engine.backends.versions import is_verified_local
 
 pytestmark = pytest.mark.smoke
 
@@ -46,5 +47,6 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
+@pytest.mark.skipif(not is_verified_local(), reason="no private Ray is started with this version")
 def test_a_fork_of_a_process_with_ray_runs_or_is_refused():
     Launcher("", code=FORK).finish()

@@ -70,6 +70,7 @@ class Cluster:
             "HOME": "/mnt",
             "RAY_TMPDIR": "/mnt",
             "XDG_CACHE_HOME": str(Path("~/.cache").expanduser()),
+            "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",

@@ -11,8 +11,9 @@ from functools import cache
 from importlib import metadata
 
 OLDEST_RAY = 2, 58
-NEWEST_VERIFIED_RAY = 2, 61  # whose private local instance was seen to stay on loopback
-UNVERIFIED = "this version of Ray has not been checked to stay on loopback, so none is started"
+# A private Ray of these versions was seen to stay on loopback. An older one would ask for no token.
+VERIFIED_RAYS = (2, 59), (2, 60), (2, 61)
+UNVERIFIED = "this version of Ray is not known to stay private, so none is started"
 AGREED = "raysim: the versions agree"
 # The leading numbers of each version that must agree. numba's decide the kernels' machine code.
 LIBRARIES = {"numba": 2, "numpy": 1, "scipy": 0, "xarray": 0, "pandas": 0, "psutil": 0, "ray": 0}
@@ -32,7 +33,7 @@ def versions() -> dict[str, str | None]:
 
 
 def is_verified_local() -> bool:
-    return OLDEST_RAY <= numbers(versions()["ray"] or "0") <= NEWEST_VERIFIED_RAY
+    return numbers(versions()["ray"] or "0") in VERIFIED_RAYS
 
 
 def mismatch(launcher: dict[str, str]) -> str | None:

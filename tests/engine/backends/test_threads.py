@@ -52,7 +52,7 @@ def test_a_jobs_server_in_the_environment_leaves_a_run_local(monkeypatch):
 
 
 def test_an_unverified_ray_is_not_started(workers, monkeypatch, capsys):
-    monkeypatch.setattr("raysim.engine.backends.versions.NEWEST_VERIFIED_RAY", (2, 1))
+    monkeypatch.setattr("raysim.engine.backends.versions.VERIFIED_RAYS", ())
     raysim.trees.sample("petersen", workers=3)
     assert (
         len(workers - {threading.current_thread()}) == 3 and "on threads" in capsys.readouterr().err
