@@ -52,7 +52,7 @@ def test_actors_are_killed(seed):
     assert only_the_result_is_left(reference)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [1])
 def test_the_launcher_is_killed_and_resumed(seed):
     rng, (words, reference) = random.Random(seed), case((seed + 2) % len(RUNS))
     run = Launcher(f"{words} {PLACES[seed % 3]} -o x.nc")

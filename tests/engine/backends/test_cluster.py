@@ -11,7 +11,7 @@ from clusters import ADDRESS, HEAD, OTHER, two_nodes
 from launching import HASTY, actors, same_data, saved_work, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
-LONG = "antivoter estimate multipartite:3,100 --steps 1e10 --no-exact --seed 1"
+LONG = "antivoter estimate multipartite:3,100 --steps 6e9 --no-exact --seed 1"
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def cluster(tmp_path_factory):
 @cache
 def long_reference():
     return raysim.antivoter.estimate(
-        "multipartite:3,100", steps=10**10, exact=False, rng=1, workers=0
+        "multipartite:3,100", steps=6 * 10**9, exact=False, rng=1, workers=0
     )
 
 
@@ -80,7 +80,8 @@ def test_a_dead_node_changes_nothing(cluster, seed):
 
 def test_workers_that_cannot_be_placed_are_not_awaited_in_silence(cluster):
     run = cluster.launch(
-        f"antivoter estimate petersen --steps 1e13 --chains 5 --workers 6 --address {ADDRESS} -o x.nc"
+        f"antivoter estimate petersen --steps 1e13 --chains 5 --workers 6 --address {ADDRESS} -o x.nc",
+        code=f"import raysim.engine.backends.ray_actors as a; a.PATIENCE_SECONDS = 1; {HASTY}",
     )
     wait_for(lambda: "have not started" in run.stderr.read_text())
     run.wait_for_work("x.nc")

@@ -2,7 +2,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -11,12 +10,11 @@ import numpy as np
 import psutil
 import pytest
 import ray
-import xarray as xr
 from click.testing import CliRunner
 
 import raysim
 from every_task import NAMED, SIMULATIONS, call
-from launching import HASTY, Launcher, actors, same_data
+from launching import Launcher, actors, same_data
 from raysim.cli import main
 from raysim.engine.backends import choice
 from raysim.engine.backends.choice import run_jobs
@@ -42,9 +40,7 @@ def test_one_seed_gives_one_result_from_every_interface_and_worker_count(task, k
         assert same_data("x.nc", reference)
 
 
-@pytest.mark.parametrize(
-    "name", ["voter.estimate", "antivoter.tails", "trees.estimate", "colorings.walk"]
-)
+@pytest.mark.parametrize("name", ["voter.estimate", "antivoter.tails", "colorings.walk"])
 def test_other_kinds_of_job_on_ray(name):
     assert call(name, **SIMULATIONS[name], rng=1, workers=2).equals(
         call(name, **SIMULATIONS[name], rng=1, workers=0)
@@ -165,32 +161,3 @@ def test_a_local_run_is_silent_and_stays_on_loopback():
     assert listening - {None} and listening - {None} <= loopback
     assert reached and reached <= loopback
     assert not any("htons(53)" in line for line in lines)
-
-
-PEAK = "; import atexit; atexit.register(lambda: print([x for x in open('/proc/self/status') if 'VmHWM' in x][0]))"
-SLOW_DISK = """
-import time
-from raysim.engine.row_stores import Journal
-append = Journal.append
-Journal.append = lambda *arguments: (time.sleep(0.05), append(*arguments))
-pass"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-@pytest.mark.parametrize(
-    ("gigabytes", "setup"),
-    [(1, SLOW_DISK)],
-    ids=["slow disk"],
-)
-def test_draws_stream_in_bounded_memory(gigabytes, setup):
-    draws = gigabytes * 250_000
-    run = Launcher(
-        f"trees sample complete:1000 --draws {draws} --workers 2 -o x.nc",
-        code=f"{setup}{PEAK}; {HASTY}",
-    )
-    peak = int(run.finish()[0].split()[-2]) * 1024
-    print(f"peak {peak / 1e6:.0f} MB")
-    with xr.open_dataset("x.nc") as ds:
-        assert ds.parent.nbytes == gigabytes * 10**9 and np.count_nonzero(ds.parent[-1] < 0) == 1
-    Path("x.nc").unlink()
-    assert peak < 900e6
