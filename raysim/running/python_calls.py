@@ -47,11 +47,9 @@ def task(
 
         # Spell everything out for help() and for notebooks.
         listed = [Parameter("graph", Parameter.POSITIONAL_OR_KEYWORD)]
-        for x in (
-            *inspect.signature(own).parameters.values(),
-            *inspect.signature(Options).parameters.values(),
-        ):
-            listed.append(x.replace(annotation=x.annotation.__origin__))
+        for part in own, Options:
+            found = inspect.signature(part).parameters.values()
+            listed += [x.replace(annotation=x.annotation.__origin__) for x in found]
         vars(call)["__signature__"] = Signature(listed, return_annotation="xarray.Dataset")
         helps = "graph\n    A family such as 'torus:33,33', a file, or a graph object.\n"
         helps += "".join(f"{key}\n    {kind.help}\n" for key, kind in kinds.items())

@@ -104,10 +104,11 @@ class Assembly:
         with writing(path) as writer:
             for place, ds in self._cases():
                 group = case_name(request.cases[place].number) if request.is_sweep else None
-                ds.attrs["run_id"], streamed = run_id, self._streamed(place)
-                writer.write(
-                    group, ds, streamed, self.ledgers[place].store.blocks() if streamed else ()
-                )
+                columns = self.ledgers[place].job.columns if self.ledgers else {}
+                streamed = {name: column for name, column in columns.items() if name not in ds}
+                blocks = self.ledgers[place].store.blocks() if streamed else ()
+                ds.attrs["run_id"] = run_id
+                writer.write(group, ds, streamed, blocks)
                 rows[place] = None if streamed or not group else self._row(ds)
                 size += LOAD_BYTES if streamed else ds.nbytes
                 held += [ds] * (size < LOAD_BYTES)
@@ -125,9 +126,8 @@ class Assembly:
         """What was swept, and each number in the cases' summaries, along `case`."""
         request, cases = self.request, [self.request.cases[place] for place in rows]
         request.require_some(len(cases))
-        root = xr.Dataset(
-            coords={"case": variable("case", [x.number for x in cases], "case number")}
-        )
+        numbers = variable("case", [case.number for case in cases], "case number")
+        root = xr.Dataset(coords={"case": numbers})
         for key in cases[0].swept:
             values = [case.swept[key] for case in cases]
             values = list(map(str, values)) if None in values else values
@@ -141,7 +141,5 @@ class Assembly:
         root.attrs |= {"cases": len(cases), "exactness": " / ".join(dict.fromkeys(kinds))}
         if skipped := sorted(request.skipped, key=lambda x: x["case"]):
             root.attrs["skipped"] = json.dumps(skipped)
-            note(
-                f"skipped {len(skipped):,} of the cases; the attribute `skipped` says which and why"
-            )
+            note(f"skipped {len(skipped):,} of the cases; the summary says which, and why")
         return root.assign_attrs(request.attributes)

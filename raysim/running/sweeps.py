@@ -25,6 +25,7 @@ from raysim.running.request import Case, Request, case_title
 
 MAX_CASES = 10_000
 DESCRIPTIONS = ("title", "figures")
+OF_THE_WHOLE = (*RunOptions.kinds, *SweepOptions.kinds, *DESCRIPTIONS)  # keys of no single case
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,7 @@ class Experiment:
 
     def _combinations(self) -> Iterator[tuple[dict[str, Any], list[str]]]:
         """Each case's keys, and which of them are swept. A file of many graphs is a sweep too."""
-        keys = [
-            key
-            for key in self.keys
-            if key not in (*RunOptions.kinds, *SweepOptions.kinds, *DESCRIPTIONS)
-        ]
+        keys = [key for key in self.keys if key not in OF_THE_WHOLE]
         swept = [key for key in keys if self.is_swept(key)]
         for key in swept:
             if not self.keys[key]:
