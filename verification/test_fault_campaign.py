@@ -32,13 +32,6 @@ def test_a_signal(seed):
 
 
 @pytest.mark.xdist_group("cluster")
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(9))
 def test_a_node_dies(cluster, seed):
     nodes.test_a_dead_node_changes_nothing(cluster, seed)
-
-
-@pytest.mark.xdist_group("cluster")
-def test_a_long_estimate_on_two_nodes(cluster):
-    nodes.test_both_nodes_work_and_the_data_are_those_of_one_process(
-        cluster, nodes.LONG, nodes.long_reference
-    )

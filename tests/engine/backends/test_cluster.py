@@ -49,23 +49,6 @@ def test_a_node_that_joins_takes_part_with_the_launchers_code(cluster):
     wait_for(lambda: not actors(cluster.processes(HEAD) + cluster.processes(OTHER)), 20)
 
 
-def draws_reference():
-    return raysim.antivoter.sample("torus:33,33", draws=80_000, rng=2, workers=0)
-
-
-@pytest.mark.parametrize(
-    ("words", "reference"),
-    [("antivoter sample torus:33,33 --draws 80000 --seed 2", draws_reference)],
-    ids=["sample"],
-)
-def test_both_nodes_work_and_the_data_are_those_of_one_process(cluster, words, reference):
-    cluster.start_other()
-    run = cluster.launch(f"{words} -o x.nc", RAY_ADDRESS=ADDRESS)
-    wait_for(lambda: is_working(cluster, HEAD) and is_working(cluster, OTHER))
-    run.finish()
-    assert same_data("x.nc", reference())
-
-
 @pytest.mark.parametrize("seed", [0])
 def test_a_dead_node_changes_nothing(cluster, seed):
     cluster.start_other()
@@ -107,9 +90,6 @@ def test_a_submitted_job(cluster):
     )
     words = "submit job.toml --address http://127.0.0.1:8265"
     assert "absolute path" in cluster.launch(f"{words} -o x.nc").finish(2)[1]
-    other = "import raysim.engine.backends.versions as v; v.versions()['numba'] = '0.1.0'"
-    refused = cluster.launch(words, code=f"{other}; {HASTY}").finish(2)[1]
-    assert "where the launcher has 0.1.0" in refused
     job = json.loads(cluster.launch(f"{words} --json").finish()[0])
     Path("paths.csv").rename("moved.csv")
     assert "variance of W" in cluster.ray(

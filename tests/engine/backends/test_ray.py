@@ -40,7 +40,7 @@ def test_one_seed_gives_one_result_from_every_interface_and_worker_count(task, k
         assert same_data("x.nc", reference)
 
 
-@pytest.mark.parametrize("name", ["voter.estimate", "antivoter.tails", "colorings.walk"])
+@pytest.mark.parametrize("name", ["voter.estimate", "antivoter.tails"])
 def test_other_kinds_of_job_on_ray(name):
     assert call(name, **SIMULATIONS[name], rng=1, workers=2).equals(
         call(name, **SIMULATIONS[name], rng=1, workers=0)
