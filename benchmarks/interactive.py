@@ -71,7 +71,7 @@ def threads():
 
         every, one = seconds(lambda: run(None), 3), seconds(lambda: run(0), 2)
         words = words.replace("--states 0", "--no-states")
-        least = " ".join(f"--{key} {value}" for key, value in tiniest(model, task).items())
+        least = " ".join(f"--{k} {x}".replace("_", "-") for k, x in tiniest(model, task).items())
         starting, alone, default = (
             min(command(f"{words} {x}")[0] for _ in range(2)) for x in (least, "--workers 0", "")
         )
